@@ -1,0 +1,91 @@
+"""The benchmark's own arithmetic and reporting, which need none of the peers."""
+
+import pytest
+
+from tools.benchmark import race, report, results
+from tools.benchmark.race import Entry
+from tools.benchmark.rows import OURS, Row, show
+
+
+@pytest.fixture
+def taking(monkeypatch):
+    """Makes calls that each move a made-up clock on by the next of the given seconds."""
+    clock = [0.0]
+    monkeypatch.setattr(race, "perf_counter", lambda: clock[0])
+
+    def make(*seconds, answer=None):
+        steps = iter(seconds)
+
+        def call(*_):
+            clock[0] += next(steps)
+            return answer
+
+        return call
+
+    return make
+
+
+def test_each_query_counts_its_best_round(taking):
+    row = race.race("", [Entry(OURS, taking(1, 9, 9, 3, 9, 9))], [("a",), ("b",)])
+    assert row.values == {OURS: 2}
+
+
+def test_beside_a_batch_everyone_counts_a_whole_round(taking):
+    ours = Entry(OURS, taking(1, 9, 9, 3, 9, 9))
+    peer = Entry("peer", taking(30, 20, 40, answer=[None, None]), batch=True)
+    assert race.race("", [ours, peer], [("a",), ("b",)]).values == {OURS: 5, "peer": 10}
+
+
+def test_a_peer_races_in_its_fastest_mode(taking):
+    entries = [
+        Entry(OURS, taking(4, 4, 4)),
+        Entry("peer", taking(3, 3), "slow"),
+        Entry("peer", taking(9, 2, 2, 2, 2), "fast once warm"),
+    ]
+    row = race.race("", entries, [("a",)])
+    assert (row.modes, row.ratio) == ({"peer": "fast once warm"}, 0.5)
+
+
+def test_a_slow_write_is_not_dropped(taking):
+    entries = [Entry(OURS, taking(*[1] * 24, 76))]
+    rows = race.race_once(entries, [()] * 25, {"all": sum, "tail": race.percentile_99})
+    assert [row.values[OURS] for row in rows] == [100, 76]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "share"),
+    [
+        ([["a", "b"], []], [["b", "c"], []], 0.5),
+        ([["a", "b"]], [[]], 0),
+        ([3, 4, 0], [3, 5, 0], 0.5),
+        ([[], None], [[], None], None),
+    ],
+)
+def test_agreement_gives_no_credit_for_two_empty_answers(ours, theirs, share):
+    assert race.agreement(ours, theirs) == share
+
+
+def test_targets_are_judged_against_the_best_peer():
+    row = Row("work", {OURS: 0.002, "slow": 0.02, "quick": 0.001})
+    assert row.at_least(2).cells()[3:] == ["0.5×", "≥ 2×: MISSED"]
+    assert row.against("slow").at_least(10).met
+    assert (row.at_most(2).met, row.at_most(1.9).met) == (True, False)
+    assert (row.under(0.003).met, row.under(0.002).met) == (True, False)
+
+
+def test_figures_have_three_digits_and_a_unit():
+    shown = [show(0.0000004), show(0.09996), show(1234.5), show(140e6, "B")]
+    assert shown == ["0.4 µs", "100 ms", "1,234 s", "140 MB"]
+
+
+def test_report_holds_each_suites_latest_run_and_keeps_the_prose(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(f"above\n{report.START}\nstale\n{report.END}\nbelow\n")
+    for suite, label in [("topk", "former"), ("build", "kept"), ("topk", "latest")]:
+        rows = [Row(label, {OURS: 2, "peer": 1}).no_slower()]
+        results.save(tmp_path, suite, results.Run(rows, 1, "--seed 0", "a machine", {"peer": "1"}))
+    report.write_page(page, results.load(tmp_path))
+    text = page.read_text(encoding="utf-8")
+    assert "| latest | 2 s | peer 1 s | 0.5× | ≥ 1×: MISSED |" in text
+    assert all(word in text for word in ("above", "kept", "0 of the 2", "below"))
+    assert not any(word in text for word in ("stale", "former"))

@@ -1,0 +1,1 @@
+"""Programs for measuring bm25store. They are not installed with it."""

@@ -1,0 +1,113 @@
+"""Every reading call, on stores of every shape, beside each peer that can do the same."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tools.benchmark.bench import Bench
+from tools.benchmark.corpus import Corpus
+from tools.benchmark.engines.base import Engine, entries
+from tools.benchmark.engines.bm25s_numba import Bm25s
+from tools.benchmark.engines.fts5 import Fts5
+from tools.benchmark.engines.ours import Ours
+from tools.benchmark.engines.pisa import Pisa
+from tools.benchmark.engines.tantivy_py import Tantivy
+from tools.benchmark.race import Work, race, race_once, race_rounds
+from tools.benchmark.rows import Row
+from tools.benchmark.workload import Workload, calls
+
+# Above this many documents FTS5 is far from the best at any search, and too slow to wait for.
+FTS5_SEARCH_LIMIT = 10_000
+CHURNED_SHARE = 1 / 8
+CHURN_COMMIT = 250
+
+
+def sizes(bench: Bench) -> list[Corpus]:
+    whole = bench.english
+    return [*(whole.thinned(size) for size in (100, 10_000) if size < len(whole)), whole]
+
+
+def in_section(section: str, rows: Iterator[Row]) -> Iterator[Row]:
+    return (replace(row, section=section, chart="") for row in rows)
+
+
+def run(bench: Bench) -> Iterator[Row]:
+    for corpus in [*sizes(bench), bench.english.books()]:
+        engines = bench.engines(corpus, Ours, Tantivy, Fts5, Pisa, Bm25s)
+        yield from in_section(str(corpus), reading(bench, engines, 1 / 10))
+    engines = bench.engines(bench.chinese, Ours, Tantivy, Bm25s)
+    yield from in_section(str(bench.chinese), reading(bench, engines, 1 / 10))
+    yield from in_section(f"{bench.english}, after churn", _churned(bench))
+
+
+def _churned(bench: Bench) -> Iterator[Row]:
+    """Peers that cannot update an index sit this out, and nothing is merged by hand afterwards."""
+    corpus = bench.english
+    docs = Workload(bench.options, corpus, int(len(corpus) * CHURNED_SHARE)).documents("churn")
+    commits = calls([docs[at : at + CHURN_COMMIT] for at in range(0, len(docs), CHURN_COMMIT)])
+    label = f"The churn: replace {len(docs):,} documents, {CHURN_COMMIT} to a commit"
+    with bench.copies(corpus, Ours, Tantivy, Fts5) as engines:
+        for row in race_once(entries(engines, "replace"), commits, {label: sum}):
+            yield row.no_slower()
+        for engine in engines:
+            engine.settle()
+        yield from reading(bench, engines, 1 / 10)
+
+
+def reading(bench: Bench, engines: list[Engine], share: float) -> Iterator[Row]:
+    corpus = engines[0].corpus
+    load = bench.workload(corpus, share)
+    small = len(corpus) <= FTS5_SEARCH_LIMIT
+    searchers = [engine for engine in engines if small or not isinstance(engine, Fts5)]
+
+    # Batch peers need many queries to spread the fixed cost of a call.
+    many = bench.workload(corpus, share * 10)
+    for kind, queries in {"short queries": many.short(), "questions": many.questions()}.items():
+        fastest = [engine for engine in searchers if len(corpus) <= 100 or engine.name != Fts5.name]
+        yield race(f"`search`, {kind}", entries(fastest, "search"), calls(queries, 10)).no_slower()
+    rounds = load.filtered(load.short(), 0.1)
+    yield race_rounds("`where=`, keeping 10%", entries(searchers, "filtered"), rounds).no_slower()
+    for label, (call, work) in _searches(load).items():
+        yield race(label, entries(searchers, call), work).no_slower()
+    for label, (call, work) in _lookups(many).items():
+        yield race(label, entries(engines, call), work).no_slower()
+
+
+def _searches(load: Workload) -> dict[str, tuple[str, Work]]:
+    short, drawn = calls(load.short()), calls(load.drawn())
+    # These read whole documents, which is slow on books.
+    few = 3 if load.corpus.name == "books" else load.size
+    searches = {
+        "`search` with documents": ("with_documents", short[:few]),
+        "`offset=100`": ("page", calls(load.short(), 100)),
+        '`match="all"`': ("all_words", drawn),
+        "A phrase": ("phrase", drawn),
+        "`order_by=`": ("by_bucket", short),
+        "`collapse=`": ("collapsed", short),
+        "`feedback=True`": ("feedback", short[:few]),
+        "`count`": ("count", short),
+        "`facets`": ("facets", short),
+        "`search` and `snippet`": ("snippets", short[:few]),
+        "`search` and `highlights`": ("highlights", short[:few]),
+        "`explain`": ("explain", load.drawn_with_ids()[:few]),
+        "`similar`": ("similar", calls(load.ids()[:few])),
+        "`keywords`": ("keywords", calls(load.ids()[:few])),
+    }
+    if load.corpus.chinese:
+        return searches
+    return searches | {
+        "`prefix=True`": ("prefix", calls(load.unfinished())),
+        "`fuzzy=True`": ("fuzzy", calls(load.mistyped())),
+        "`suggest`": ("suggest", calls([text.split()[-1] for text in load.unfinished()])),
+    }
+
+
+def _lookups(load: Workload) -> dict[str, tuple[str, Work]]:
+    first = min(len(load.corpus), 20_000)
+    return {
+        "`get`": ("get", calls(load.ids())),
+        "`id in store`": ("contains", calls(load.ids())),
+        "`len`": ("size", [()] * 5),
+        f"Iterate over {first:,} documents": ("iterate", [(first,)]),
+        "`stats`": ("stats", [()] * 5),
+        "`snapshot`": ("snapshot", [()] * 5),
+    }
