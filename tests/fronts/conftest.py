@@ -1,0 +1,4 @@
+import os
+
+# Read when Haystack is imported, which is before any fixture runs.
+os.environ["HAYSTACK_TELEMETRY_ENABLED"] = "False"
