@@ -1,0 +1,1 @@
+"""The search page: `server` guards and routes, `api` answers, and `static/` is the page."""
