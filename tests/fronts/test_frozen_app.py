@@ -1,0 +1,58 @@
+import json
+import os
+import subprocess
+import sys
+
+import bm25store
+
+PROGRAM = """
+import json, sys
+from pathlib import Path
+import bm25store
+
+with bm25store.open(Path(__file__).with_name("help.bm25"), immutable=True) as store:
+    found = [[(hit.id, hit.score, hit.snippet()) for hit in store.search(q)] for q in sys.argv[1:]]
+    store.check()
+with bm25store.open("notes.bm25") as notes:
+    notes.add({"id": "new", "text": "Written while frozen", "year": 2024})
+    [hit] = notes.search(bm25store.parse("frozn~"), where={"year": 2024})
+print(json.dumps({"frozen": sys.frozen, "found": found, "written": hit.id}))
+"""
+# They need jieba's dictionary, the table of traditional characters and the stemmer.
+QUERIES = ["怎样备份照片", "備份手機", "restored photo"]
+
+
+def test_a_one_file_program_searches_its_bundled_store(tmp_path):
+    source, elsewhere = tmp_path / "source", tmp_path / "elsewhere"
+    source.mkdir()
+    elsewhere.mkdir()
+    with bm25store.open(source / "help.bm25") as store:
+        store.add(
+            [
+                {"id": "zh", "text": "如何备份手机里的照片"},
+                {"id": "rain", "text": "今天下雨天气冷"},
+                {"id": "en", "text": "Restoring photos from a backup"},
+            ]
+        )
+        expected = [[[h.id, h.score, h.snippet()] for h in store.search(q)] for q in QUERIES]
+    assert [[hit[0] for hit in hits] for hits in expected] == [["zh"], ["zh"], ["en"]]
+
+    (source / "app.py").write_text(PROGRAM)
+    build = [
+        sys.executable,
+        "-m",
+        "PyInstaller",
+        "--onefile",
+        "--add-data",
+        "help.bm25:.",
+        "app.py",
+    ]
+    subprocess.run([*build, "--distpath", elsewhere], cwd=source, check=True)
+    (source / "help.bm25").unlink()
+
+    [program] = elsewhere.iterdir()
+    environment = {name: value for name, value in os.environ.items() if "PYTHON" not in name}
+    done = subprocess.run([program, *QUERIES], cwd=elsewhere, env=environment, capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert json.loads(done.stdout) == {"frozen": True, "found": expected, "written": "new"}
+    assert program.stat().st_size < 60e6, "an extra's libraries were swept in"
