@@ -1,0 +1,28 @@
+import argparse
+
+from bm25store.cli import options, stores, terminal
+from bm25store.ingest import decoding
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_store(parser, writes=True)
+    options.add_settings(parser)
+    parser.add_argument("--words", metavar="FILE", help="a user dictionary, one word a line")
+
+
+def run(args: argparse.Namespace) -> int:
+    words = None
+    if args.words:
+        with decoding.open_bytes(args.words) as file:
+            lines = decoding.decode(file.read(), None).splitlines()
+        # jieba's own dictionaries put a frequency and a tag after the word.
+        words = [line.split()[0] for line in lines if line.strip()]
+    with stores.for_writing(args, embed=stores.chosen_embedder(args)) as store:
+        store.rebuild(
+            fields=args.field and dict(args.field),
+            analyzer=args.analyzer,
+            language=args.language,
+            words=words,
+        )
+        print("rebuilt", terminal.counted(len(store), "document"))
+    return 0

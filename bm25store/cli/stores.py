@@ -1,0 +1,60 @@
+"""Opening the store that a command names."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from contextlib import contextmanager
+
+import bm25store
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from bm25store.models import Embedder
+
+
+def for_reading(args: argparse.Namespace, **options: Any) -> bm25store.Store:
+    return bm25store.open(args.store, readonly=True, immutable=args.immutable, **options)
+
+
+def for_writing(args: argparse.Namespace, **options: Any) -> bm25store.Store:
+    return bm25store.open(args.store, create=False, timeout=args.timeout, **options)
+
+
+def is_missing(path: str) -> bool:
+    return not os.path.exists(path) or not os.path.getsize(path)
+
+
+@contextmanager
+def creating(args: argparse.Namespace, **options: Any) -> Iterator[bm25store.Store]:
+    """Opens or creates the store. A new one that a failure leaves empty is removed."""
+    is_new = is_missing(args.store)
+    with bm25store.open(args.store, timeout=args.timeout, **options) as store:
+        try:
+            yield store
+        except BaseException:
+            if is_new:
+                store.discard()
+            raise
+
+
+def chosen_embedder(args: argparse.Namespace) -> Embedder | None:
+    """The model that `--embed` names."""
+    if args.embed is None:
+        return None
+    from bm25store.models import Embedder
+
+    return Embedder() if args.embed is True else Embedder(args.embed)
+
+
+def recorded_embedder(store: bm25store.Store) -> Embedder | None:
+    """The model that computed the store's vectors, if one did."""
+    name = store.stats()["embedder"]
+    if name is None:
+        return None
+    from bm25store.models import Embedder
+
+    return Embedder.recorded(name)
