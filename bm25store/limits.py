@@ -1,0 +1,14 @@
+"""The stated limits. Past one, a call is refused with nothing written."""
+
+DOCUMENT_BYTES = 64 << 20
+ID_BYTES = 1024
+QUERY_CHARACTERS = 1 << 20
+NESTING = 64
+FIELDS = 64
+VECTOR_DIMENSION = 16_000
+SLOP = 1000
+# Longer metadata values are told apart by a hash, and ordered by this much of their start.
+ORDERED_BYTES = 1024
+# A field's or a query word's weight, and k1: generous, yet safe in single precision.
+LOWEST_WEIGHT = 1e-6
+HIGHEST_WEIGHT = 1e6

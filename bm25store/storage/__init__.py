@@ -1,0 +1,1 @@
+"""The only importer of lmdb: keys, chunks, checksums, locks and map growth."""

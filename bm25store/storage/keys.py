@@ -1,0 +1,66 @@
+"""Every key in the file, and the seal on its value.
+
+    F                                  the format's name and version, as plain text
+    M chunk                            the manifest
+    O chunk                            the settings
+    S segment:u64 stream:u8 chunk      one of a segment's streams
+
+Numbers are big-endian, so that keys sort as they were written; `chunk` is a u32. A chunk's
+value is its payload, four zero bytes, and the CRC-32 of the key and all that precedes it.
+"""
+
+from __future__ import annotations
+
+from zlib import crc32
+
+from bm25store.errors import CorruptStoreError
+
+FORMAT = b"F"
+MANIFEST = b"M"
+SETTINGS = b"O"
+SEGMENTS = b"S"
+
+FORMAT_NAME = b"bm25store "
+FORMAT_VERSION = 1
+
+# With the seal and LMDB's header this fills 16 pages; larger values fragment the file.
+CHUNK_BYTES = 65_280
+SEAL_BYTES = 8
+
+
+def segment_prefix(segment: int) -> bytes:
+    return SEGMENTS + segment.to_bytes(8)
+
+
+def stream_prefix(segment: int, stream: int) -> bytes:
+    return SEGMENTS + (segment << 8 | stream).to_bytes(9)
+
+
+def chunk_key(prefix: bytes, number: int) -> bytes:
+    return prefix + number.to_bytes(4)
+
+
+def segment_of(key: bytes) -> int:
+    return int.from_bytes(key[1:9])
+
+
+def seal(key: bytes, payload: bytes | memoryview) -> bytes:
+    checksum = crc32(bytes(4), crc32(payload, crc32(key)))
+    return b"".join((payload, checksum.to_bytes(SEAL_BYTES)))
+
+
+def verified(key: bytes, value: bytes | memoryview | None) -> memoryview:
+    """The whole sealed value, if it is there and intact."""
+    if value is None:
+        raise damaged(f"the value under key {key.hex()} is missing")
+    sealed = memoryview(value)
+    if len(sealed) < SEAL_BYTES or crc32(sealed[:-4], crc32(key)) != int.from_bytes(sealed[-4:]):
+        raise damaged(f"the value under key {key.hex()} fails its checksum")
+    return sealed
+
+
+def damaged(what: str) -> CorruptStoreError:
+    return CorruptStoreError(
+        f"the store is damaged: {what}; restore a backup, "
+        "or rescue its documents with `bm25store export --salvage`"
+    )

@@ -1,0 +1,126 @@
+"""One unchanging state of the file, to read from."""
+
+from __future__ import annotations
+
+from _thread import allocate_lock
+
+import lmdb
+
+from bm25store.errors import StoreClosedError
+from bm25store.storage import files, keys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping
+
+    from bm25store.storage.database import Database
+
+_NOTHING: dict[bytes, bytes] = {}
+
+
+class Reading:
+    """A context within which the map stays put and this thread's streams can load chunks.
+
+    It begins an LMDB read transaction, or borrows the one that `pin` holds. A writer passes
+    `unwritten`, the values that it has yet to put in the file.
+    """
+
+    __slots__ = ("_outer", "_pin", "_transaction", "_unwritten", "database", "state")
+
+    def __init__(
+        self,
+        database: Database,
+        pin: Pin | None = None,
+        unwritten: Mapping[bytes, bytes] = _NOTHING,
+    ) -> None:
+        self.database, self._pin, self._unwritten = database, pin, unwritten
+
+    def __enter__(self) -> Reading:
+        database = self.database
+        while True:
+            self._outer = database.enter(self)
+            try:
+                self._transaction = self._pin.transaction() if self._pin else database.begin()
+                self.state = self._transaction.id()
+                return self
+            except lmdb.MapResizedError:
+                database.leave(self, self._outer)
+                database.grow(0)
+            except BaseException as error:
+                self._leave(error)
+                raise
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        try:
+            if not self._pin:
+                self._transaction.abort()
+        finally:
+            self._leave(error)
+
+    def _leave(self, error: BaseException | None) -> None:
+        self.database.leave(self, self._outer)
+        if error is not None and isinstance(error, lmdb.Error):
+            raise files.translated(error, self.database.path) from error
+
+    def chunk(self, key: bytes) -> tuple[memoryview, bool]:
+        """A verified value with its seal, and whether its address outlives this reading."""
+        if key in self._unwritten:
+            return memoryview(self._unwritten[key]), False
+        if self._pin:
+            with self._pin.turn:
+                value = self._transaction.get(key)
+        else:
+            value = self._transaction.get(key)
+        sealed = keys.verified(key, value)
+        return sealed, len(sealed) > self.database.page_size
+
+    def payload(self, key: bytes) -> bytes:
+        return bytes(self.chunk(key)[0][: -keys.SEAL_BYTES])
+
+    def blob(self, prefix: bytes) -> bytes:
+        """A value of any length: its chunks run up to the first that is not full."""
+        pieces = [self.payload(keys.chunk_key(prefix, 0))]
+        while len(pieces[-1]) == keys.CHUNK_BYTES:
+            pieces.append(self.payload(keys.chunk_key(prefix, len(pieces))))
+        return b"".join(pieces)
+
+    def keys_from(self, first: bytes) -> Iterator[bytes]:
+        """The keys in the file from `first` on, in order."""
+        cursor = self._transaction.cursor()
+        if cursor.set_range(first):
+            yield from map(bytes, cursor.iternext(values=False))
+
+
+class Pin:
+    """Holds one state for many readings, so that writers leave its pages alone.
+
+    A pin does not hold the map in place. If the map is replaced, the pin moves to the latest
+    state, where the segments that it `protects` are still to be found unless another process
+    has removed them.
+    """
+
+    def __init__(self, database: Database) -> None:
+        self.turn = allocate_lock()  # a transaction serves one thread at a time
+        self.protects: frozenset[int] = frozenset()
+        self.released = False
+        self._database = database
+        self._epoch = -1
+        database.pins.add(self)
+
+    def transaction(self) -> lmdb.Transaction[memoryview]:
+        with self.turn:
+            if self.released:
+                raise StoreClosedError(
+                    "this snapshot or iteration has ended, or was begun in the parent process; "
+                    "use it only inside its `with` block, or begin a new one"
+                )
+            if self._epoch != self._database.epoch:
+                self._transaction = self._database.begin()
+                self._epoch = self._database.epoch
+            return self._transaction
+
+    def release(self) -> None:
+        """Readings under way keep the transaction alive; LMDB ends it with the last of them."""
+        self.released = True
+        self._database.pins.discard(self)
+        self.__dict__.pop("_transaction", None)

@@ -1,0 +1,79 @@
+"""A writer's changes on their way into the file.
+
+LMDB keeps a whole write transaction in memory and ties it to one thread, so changes collect
+here and go in through short transactions. Streams may go early, because nothing refers to
+them yet. Blobs and removals change what readers see, and wait for `commit`.
+"""
+
+from __future__ import annotations
+
+from bm25store.storage import keys
+from bm25store.storage.reading import Reading
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from bm25store.storage.database import Database
+
+_FLUSH_BYTES = 16 << 20
+
+
+def sealed_blob(prefix: bytes, data: bytes) -> dict[bytes, bytes]:
+    """The values that `Reading.blob` reads back."""
+    return _sealed_chunks(prefix, 0, data, len(data) // keys.CHUNK_BYTES + 1)
+
+
+def _sealed_chunks(prefix: bytes, first: int, data: bytes, count: int) -> dict[bytes, bytes]:
+    whole = memoryview(data)
+    values = {}
+    for index in range(count):
+        key = keys.chunk_key(prefix, first + index)
+        values[key] = keys.seal(key, whole[index * keys.CHUNK_BYTES :][: keys.CHUNK_BYTES])
+    return values
+
+
+class Staging:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._chunks: dict[bytes, bytes] = {}
+        self._chunk_bytes = 0
+        self._blobs: dict[bytes, bytes] = {}
+        self._removed: list[bytes] = []
+
+    def reading(self) -> Reading:
+        """Sees the file and the staged streams. `flush` and `commit` come outside it."""
+        return Reading(self.database, unwritten=self._chunks)
+
+    def append(self, prefix: bytes, size: int, data: bytes) -> None:
+        """Add to a stream that has `size` bytes so far."""
+        if not data:
+            return
+        first, partial = divmod(size, keys.CHUNK_BYTES)
+        if partial:
+            with self.reading() as reading:
+                data = reading.payload(keys.chunk_key(prefix, first))[:partial] + data
+        self._chunks.update(_sealed_chunks(prefix, first, data, -(-len(data) // keys.CHUNK_BYTES)))
+        self._chunk_bytes += len(data)
+
+    def put_private_blob(self, prefix: bytes, data: bytes) -> None:
+        """A new blob that no reader will look for, and that this writer may read back."""
+        self._chunks.update(sealed_blob(prefix, data))
+
+    def put_blob(self, prefix: bytes, data: bytes) -> None:
+        self._removed.append(prefix)
+        self._blobs.update(sealed_blob(prefix, data))
+
+    def remove(self, prefix: bytes) -> None:
+        """Drop every key with this prefix."""
+        self._removed.append(prefix)
+        for values in (self._chunks, self._blobs):
+            for key in [key for key in values if key.startswith(prefix)]:
+                del values[key]
+
+    def flush_if_large(self) -> None:
+        if self._chunk_bytes >= _FLUSH_BYTES:
+            self.database.write(self._chunks)
+            self._chunks.clear()
+            self._chunk_bytes = 0
+
+    def commit(self) -> None:
+        self.database.write(self._chunks | self._blobs, self._removed)

@@ -1,0 +1,39 @@
+"""Compiles every module that imports `cython`. The rest of the build is in pyproject.toml."""
+
+import os
+import platform
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+
+def compiler_flags() -> list[str]:
+    if os.name == "nt":
+        return []
+    # Unaligned loads go through casts. Contraction would round a score differently in each loop.
+    flags = ["-fno-strict-aliasing", "-fno-trapping-math", "-ffp-contract=off"]
+    flags += ["-g0", "-Wno-sign-compare"]
+    if platform.machine() == "x86_64" and "arm64" not in os.environ.get("ARCHFLAGS", ""):
+        flags += ["-msse4.2", "-mpopcnt"]  # every x86-64 processor since 2011
+    return flags
+
+
+extensions = [
+    Extension(
+        ".".join(path.with_suffix("").parts),
+        [path.as_posix()],
+        extra_compile_args=compiler_flags(),
+    )
+    for path in sorted(Path("bm25store").rglob("*.py"))
+    if "import cython" in path.read_text(encoding="utf-8").splitlines()
+]
+
+setup(
+    ext_modules=cythonize(
+        extensions,
+        build_dir="build",
+        compiler_directives={"language_level": 3, "cdivision": True, "auto_pickle": False},
+    ),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)
