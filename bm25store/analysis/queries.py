@@ -1,0 +1,242 @@
+"""A query's text as weighted terms. Every term is indexed; here each is judged.
+
+A *strong* term makes a document match. A *weak* one only adds to the score of a match.
+"""
+
+from __future__ import annotations
+
+import cython
+from cython.cimports.bm25store.analysis import scanner
+from cython.cimports.bm25store.analysis.tokens import Token
+
+# Chosen by nDCG on Chinese and English collections together.
+_WORD_AMONG_CHINESE = 1.5
+_PAIR_IN_WORD = 0.5
+_CHARACTER_IN_WORD = 0.7
+_PAIR_ACROSS_WORDS = 0.25
+_STOP_WORD = 0.1
+
+
+@cython.final
+@cython.freelist(64)
+@cython.cclass
+class QueryTerm:
+    token = cython.declare(Token, visibility="readonly")
+    weight = cython.declare(cython.double, visibility="readonly")
+    strong = cython.declare(cython.bint, visibility="readonly")
+    # Whether match="all" demands it.
+    required = cython.declare(cython.bint, visibility="readonly")
+    stop = cython.declare(cython.bint, visibility="readonly")
+    # The word that it comes from, in the text.
+    start = cython.declare(cython.Py_ssize_t, visibility="readonly")
+    end = cython.declare(cython.Py_ssize_t, visibility="readonly")
+    # For a camelCase word: the terms that, all together, also match it.
+    parts = cython.declare(list, visibility="readonly")
+    # For a word with synonyms: the texts that count as one term.
+    synonyms = cython.declare(list, visibility="readonly")
+
+
+@cython.final
+@cython.freelist(64)
+@cython.cclass
+class Unit:
+    """A token that is inside no other, with those inside it or the pair that it starts."""
+
+    token = cython.declare(Token, visibility="readonly")
+    inner = cython.declare(list, visibility="readonly")
+    pair = cython.declare(Token, visibility="readonly")
+
+
+@cython.ccall
+def units_of(tokens: list) -> list:
+    units: list = []
+    pair: Token = None
+    index: cython.Py_ssize_t = 0
+    while index < len(tokens):
+        token: Token = tokens[index]
+        index += 1
+        if token.kind == scanner.PAIR:
+            pair = token
+            continue
+        unit: Unit = Unit.__new__(Unit)
+        unit.token, unit.pair, pair = token, pair, None
+        if token.kind in (scanner.CAMEL, scanner.SUFFIXED, scanner.COMPOUND):
+            first: cython.Py_ssize_t = index
+            while index < len(tokens) and cython.cast(Token, tokens[index]).start < token.end:
+                index += 1
+            unit.inner = units_of(tokens[first:index])
+        units.append(unit)
+    return units
+
+
+@cython.final
+@cython.cclass
+class QueryAnalyzer:
+    analyzer = cython.declare(object, visibility="readonly")
+    settings = cython.declare(object, visibility="readonly")
+    _stop_words: frozenset
+    _synonyms: dict  # first key -> (keys, group), longest first
+
+    def __init__(self, analyzer: object, settings: object) -> None:
+        self.analyzer, self.settings = analyzer, settings
+        if settings.stop_words is None:
+            self._stop_words = frozenset(map(str.encode, analyzer.default_stop_words()))
+        else:
+            self._stop_words = frozenset(
+                b"".join([unit.token.form for unit in self.units(word)])
+                for word in settings.stop_words
+            )
+        groups: dict = {}
+        for group in settings.synonyms:
+            for text in group:
+                groups.setdefault(tuple([unit.token.key for unit in self.units(text)]), []).extend(
+                    group
+                )
+        self._synonyms = {}
+        for keys in sorted(filter(None, groups), key=len, reverse=True):
+            self._synonyms.setdefault(keys[0], []).append((keys, groups[keys]))
+
+    @cython.ccall
+    def units(self, text: object) -> list:
+        return units_of(self.analyzer.tokens(text))
+
+    def terms(self, text: str, *, synonyms: cython.bint = True) -> list[QueryTerm]:
+        """In the order of the text. If there are only stop words, they count as other words do."""
+        units: list = self.units(text)
+        weight: cython.double = 1
+        unit: Unit
+        for unit in units:
+            if unit.token.kind == scanner.HAN_CHARACTER:
+                weight = _WORD_AMONG_CHINESE
+        terms: list = []
+        plain: cython.Py_ssize_t = 0  # the first unit not yet turned into terms
+        index: cython.Py_ssize_t = 0
+        while synonyms and self._synonyms and index < len(units):
+            length, group = self._synonym_at(units, index)
+            if length:
+                self._add_units(units[plain:index], weight, terms)
+                term: QueryTerm = _term(units[index].token, weight, True)
+                term.end, term.synonyms = units[index + length - 1].token.end, group
+                terms.append(term)
+                plain = index + length
+            index += length or 1
+        self._add_units(units[plain:] if plain else units, weight, terms)
+        _weaken_stop_words(terms)
+        return terms
+
+    @cython.cfunc
+    def _synonym_at(self, units: list, index: cython.Py_ssize_t) -> tuple:
+        for keys, group in self._synonyms.get(units[index].token.key, ()):
+            if keys == tuple([unit.token.key for unit in units[index : index + len(keys)]]):
+                return len(keys), group
+        return 0, None
+
+    @cython.cfunc
+    def _add_units(self, units: list, weight: cython.double, terms: list) -> cython.int:
+        index: cython.Py_ssize_t = 0
+        while index < len(units):
+            unit: Unit = units[index]
+            index += 1
+            if unit.token.kind in (scanner.HAN_CHARACTER, scanner.CHARACTER):
+                first: cython.Py_ssize_t = index - 1
+                while index < len(units) and cython.cast(Unit, units[index - 1]).pair is not None:
+                    index += 1
+                self._add_run(units[first:index], terms)
+            else:
+                self._add_word(unit, weight, terms)
+        return 0
+
+    @cython.cfunc
+    def _add_word(self, unit: Unit, weight: cython.double, terms: list) -> cython.int:
+        term: QueryTerm = _term(unit.token, weight, True)
+        term.stop = unit.token.form in self._stop_words
+        terms.append(term)
+        if unit.inner is None:
+            return 0
+        parts: list = []
+        part: QueryTerm
+        for inner in unit.inner:
+            self._add_word(inner, weight, parts)
+        for part in parts:
+            part.stop |= term.stop
+        if unit.token.kind == scanner.CAMEL:
+            term.parts = parts
+        else:
+            term.required = False  # wherever it is, its parts are
+            terms += parts
+        return 0
+
+    @cython.cfunc
+    def _add_run(self, run: list, terms: list) -> cython.int:
+        """A run of an unspaced script gives its characters and pairs, weighted by its words."""
+        words: list = self.words_in(run)
+        word: list
+        unit: Unit
+        for word in words:
+            stop: cython.bint = b"".join([unit.token.form for unit in word]) in self._stop_words
+            last: Unit = word[-1]
+            # A lone kana among Chinese characters is a particle or an ending, not a word.
+            whole: cython.bint = len(word) == 1 and (
+                last.token.kind == scanner.HAN_CHARACTER or len(run) == 1
+            )
+            added: list = []
+            for unit in word:
+                added.append(_term(unit.token, 1 if whole else _CHARACTER_IN_WORD, whole))
+                if unit is not last:
+                    added.append(_term(unit.pair, _PAIR_IN_WORD, True))
+            term: QueryTerm
+            for term in added:
+                term.stop, term.start, term.end = stop, word[0].token.start, last.token.end
+            terms += added
+            if word is not words[-1]:
+                terms.append(_term(last.pair, _PAIR_ACROSS_WORDS, False))
+        return 0
+
+    @cython.ccall
+    def words_in(self, run: list) -> list:
+        """Split a run's units: Han by jieba, and any other script where it begins and ends."""
+        words: list = []
+        first: cython.Py_ssize_t = 0
+        end: cython.Py_ssize_t
+        for end in range(1, len(run) + 1):
+            kind: cython.int = cython.cast(Unit, run[first]).token.kind
+            if end < len(run) and cython.cast(Unit, run[end]).token.kind == kind:
+                continue
+            if kind == scanner.HAN_CHARACTER and end - first > 2:
+                text = b"".join([cython.cast(Unit, unit).token.form for unit in run[first:end]])
+                for word in self.analyzer.cut(text.decode()):
+                    words.append(run[first : first + len(word)])
+                    first += len(word)
+            else:
+                words.append(run[first:end])
+            first = end
+        return words
+
+
+@cython.cfunc
+def _term(token: Token, weight: cython.double, strong: cython.bint) -> QueryTerm:
+    term: QueryTerm = QueryTerm.__new__(QueryTerm)
+    term.token, term.weight, term.start, term.end = token, weight, token.start, token.end
+    term.strong = term.required = strong
+    return term
+
+
+@cython.cfunc
+def _weaken_stop_words(terms: list) -> cython.int:
+    others: cython.bint = False
+    term: QueryTerm
+    part: QueryTerm
+    for term in terms:
+        others |= term.strong and not term.stop
+    compound_end: cython.Py_ssize_t = 0
+    for term in terms:
+        if term.token.kind == scanner.COMPOUND and not term.stop:
+            compound_end = term.end
+        if term.stop:
+            term.weight *= _STOP_WORD
+            term.strong &= not others
+            term.required &= not others or term.start < compound_end
+        for part in term.parts or ():
+            if part.stop:
+                part.weight *= _STOP_WORD
+    return 0

@@ -1,0 +1,41 @@
+from bm25store.buffer cimport Buffer
+from bm25store.native cimport Bytes, Numbers, uint8, uint32
+
+cdef enum:  # the roles of characters.py
+    SPACE = 1, LETTER, CAPITAL, DIGIT, HAN, UNSPACED, EMOJI, JOINER, IGNORED, SEVERAL
+
+cdef enum:  # the kinds of tokens.py
+    WORD = 0, CAMEL, SUFFIXED, COMPOUND, HAN_CHARACTER, CHARACTER, PAIR
+
+cdef enum:
+    LONGEST_TOKEN = 128  # bytes
+    KEPT_OF_LONG = 96
+
+cdef struct Span:
+    uint32 kind
+    bint stems
+    uint32 width  # the positions that it covers
+    uint32 start
+    uint32 end
+    Bytes text
+    uint32 size
+
+cdef class Sink:
+    cdef int take(self, Span* span) except -1
+
+cdef class Scanner:
+    cdef Buffer _folded_memory, _origin_memory, _text
+    cdef Numbers _folded
+    cdef Numbers _origins
+    cdef Sink _sink
+
+    cpdef scan(self, str text, Sink sink)
+    cdef uint32 _fold(self, str text) except? 0
+    cdef uint32 _fold_unusual(self, uint32 code, uint32 origin, uint32 count, size_t remaining) except? 0
+    cdef int _reserve(self, uint32 count, size_t extra) except -1
+    cdef uint32 _compound(self, uint32 first) except? 0
+    cdef uint32 _piece(self, uint32 first, uint32 last) except? 0
+    cdef uint32 _unspaced_run(self, uint32 first) except? 0
+    cdef int _emit(self, uint32 kind, uint32 first, uint32 last, uint32 width) except -1
+
+cpdef bytes shortened(bytes text)

@@ -1,0 +1,347 @@
+"""The standard analyzer's one definition of a token, for indexing, queries and highlights.
+
+Text is folded character by character, then cut. A whole comes before its parts and a pair
+before its first character; neither takes a position of its own:
+
+    os.parseHeader    os.parseheader (compound), os, parseheader (camel), parse, header
+    C++               c++ (suffixed), c
+    上海人             上海 (pair), 上, 海人 (pair), 海, 人
+
+A folded character is a u32: its role in the top byte and its code point below.
+"""
+
+import cython
+from cython.cimports.bm25store.analysis.scanner import (
+    CAMEL,
+    CAPITAL,
+    CHARACTER,
+    COMPOUND,
+    DIGIT,
+    EMOJI,
+    HAN,
+    HAN_CHARACTER,
+    IGNORED,
+    JOINER,
+    KEPT_OF_LONG,
+    LETTER,
+    LONGEST_TOKEN,
+    PAIR,
+    SEVERAL,
+    SPACE,
+    SUFFIXED,
+    UNSPACED,
+    WORD,
+    Span,
+)
+from cython.cimports.bm25store.buffer import Buffer
+from cython.cimports.bm25store.native import Bytes, Numbers, Output, uint32
+from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
+
+from bm25store.analysis import characters
+
+_CODE = cython.declare(uint32, 0x1FFFFF)
+_LONGEST_JOINT = cython.declare(uint32, 3)  # as in ://
+_LOOKAHEAD = cython.declare(uint32, 4)
+
+# What each code point folds to; 0 until first met. Untouched pages cost no memory.
+_table = cython.declare(uint32[0x110000])
+# For the role SEVERAL: (folded character, whether it may compose) for each of them.
+_several = cython.declare(dict, {})
+
+
+@cython.cclass
+class Sink:
+    """Receives each token. The span and its text are valid only during the call."""
+
+    def take(self, span: cython.pointer[Span]) -> cython.int:
+        raise NotImplementedError
+
+
+@cython.final
+@cython.cclass
+class Scanner:
+    def __cinit__(self) -> None:
+        self._folded_memory, self._origin_memory, self._text = Buffer(), Buffer(), Buffer()
+
+    def scan(self, text: str, sink: Sink):
+        count: uint32 = self._fold(text)
+        self._sink = sink
+        index: uint32 = 0
+        try:
+            while index < count:
+                role: uint32 = _role(self._folded[index])
+                if role == SPACE or role == JOINER:
+                    index += 1
+                elif role <= DIGIT:
+                    index = self._compound(index)
+                elif role == EMOJI:
+                    flag: uint32 = _is_flag(self._folded[index]) and _is_flag(
+                        self._folded[index + 1]
+                    )
+                    self._emit(WORD, index, index + 1 + flag, 1)
+                    index += 1 + flag
+                else:
+                    index = self._unspaced_run(index)
+        finally:
+            self._sink = None
+
+    def _fold(self, text: str) -> uint32:
+        """Fill `_folded`, and `_origins` with each one's index in the text; return how many."""
+        length: cython.size_t = len(text)
+        kind: cython.int = PyUnicode_KIND(text)
+        data: cython.p_void = PyUnicode_DATA(text)
+        self._reserve(0, length)
+        count: uint32 = 0
+        origin: cython.size_t
+        for origin in range(length):
+            code: uint32 = PyUnicode_READ(kind, data, origin)
+            folded: uint32 = _table[code]
+            if SPACE <= _role(folded) <= JOINER:
+                self._folded[count], self._origins[count] = folded, origin
+                count += 1
+            else:
+                count = self._fold_unusual(code, origin, count, length - origin)
+        for origin in range(count, count + _LOOKAHEAD):
+            self._folded[origin], self._origins[origin] = SPACE << 24, length
+        return count
+
+    def _fold_unusual(
+        self, code: uint32, origin: uint32, count: uint32, remaining: cython.size_t
+    ) -> uint32:
+        if not _table[code]:
+            _learn(code)
+        if _role(_table[code]) == IGNORED:
+            return count
+        pieces: list = _several.get(code) or [(_table[code], False)]
+        self._reserve(count, remaining + len(pieces))
+        folded: uint32
+        for folded, may_compose in pieces:
+            before: uint32 = self._folded[count - 1] if count else 0
+            both = (
+                may_compose
+                and before
+                and characters.composed(chr(before & _CODE), chr(folded & _CODE))
+            )
+            if both:
+                self._folded[count - 1] = (before & ~_CODE) | cython.cast(uint32, ord(both))
+            elif _role(folded) != IGNORED:
+                self._folded[count], self._origins[count] = folded, origin
+                count += 1
+        return count
+
+    def _reserve(self, count: uint32, extra: cython.size_t) -> cython.int:
+        self._folded_memory.reserve(4 * (count + extra + _LOOKAHEAD))
+        self._origin_memory.reserve(4 * (count + extra + _LOOKAHEAD))
+        self._folded = cython.cast(Numbers, self._folded_memory.data)
+        self._origins = cython.cast(Numbers, self._origin_memory.data)
+        return 0
+
+    def _compound(self, first: uint32) -> uint32:
+        """Emit pieces of letters and digits that joiners connect; return the index after them."""
+        folded: Numbers = self._folded
+        end: uint32 = first + 1
+        while _role(folded[end]) == LETTER:
+            end += 1
+        if folded[end] & _CODE == ord(" "):  # most words
+            self._emit(WORD, first, end, 1)
+            return end + 1
+
+        end = _piece_end(folded, first)
+        last: uint32 = end
+        following: uint32 = _next_piece(folded, last)
+        while following:
+            last = _piece_end(folded, following)
+            following = _next_piece(folded, last)
+        if last != end:
+            self._emit(COMPOUND, first, last, 0)
+        while end != last:
+            self._piece(first, end)
+            first = _next_piece(folded, end)
+            end = _piece_end(folded, first)
+        return self._piece(first, end) + 2 * _is_possessive(folded, end)
+
+    def _piece(self, first: uint32, last: uint32) -> uint32:
+        """Emit one run of letters and digits, by its camelCase parts too."""
+        folded: Numbers = self._folded
+        width: uint32 = 1
+        index: uint32
+        for index in range(first + 1, last):
+            width += _starts_part(folded, index)
+        suffix: uint32 = _suffix_length(folded, last)
+        if suffix:
+            self._emit(SUFFIXED, first, last + suffix, width)
+        if width > 1:
+            self._emit(CAMEL, first, last, width)
+            for index in range(first + 1, last):
+                if _starts_part(folded, index):
+                    self._emit(WORD, first, index, 1)
+                    first = index
+        self._emit(WORD, first, last, 1)
+        return last
+
+    def _unspaced_run(self, first: uint32) -> uint32:
+        index: uint32 = first
+        while _is_unspaced(self._folded[index]):
+            if _is_unspaced(self._folded[index + 1]):
+                self._emit(PAIR, index, index + 2, 2)
+            han: cython.bint = _role(self._folded[index]) == HAN
+            self._emit(HAN_CHARACTER if han else CHARACTER, index, index + 1, 1)
+            index += 1
+        return index
+
+    def _emit(self, kind: uint32, first: uint32, last: uint32, width: uint32) -> cython.int:
+        if 4 * (last - first) + 16 > self._text.capacity:
+            self._text.reserve(4 * (last - first) + 16)
+        out: Output = self._text.data
+        letters_only: cython.bint = True
+        index: uint32
+        for index in range(first, last):
+            folded: uint32 = self._folded[index]
+            letters_only &= _role(folded) <= CAPITAL
+            out = _put_utf8(out, folded & _CODE)
+
+        span = cython.declare(Span)
+        span.kind, span.width = kind, width
+        span.text, span.size = self._text.data, out - self._text.data
+        span.stems = letters_only and kind <= CAMEL and span.size <= LONGEST_TOKEN
+        span.start = self._origins[first]
+        # Up to the next character, so that dropped accents fall inside.
+        span.end = max(self._origins[last], self._origins[last - 1] + 1)
+        if span.size <= LONGEST_TOKEN:
+            return self._sink.take(cython.address(span))
+        short: bytes = shortened(cython.cast(cython.p_char, span.text)[: span.size])
+        span.text, span.size = cython.cast(Bytes, cython.cast(cython.p_char, short)), len(short)
+        return self._sink.take(cython.address(span))
+
+
+def shortened(text: bytes) -> bytes:
+    """A token of at most LONGEST_TOKEN bytes that is as distinct as `text`, and starts like it."""
+    if len(text) <= LONGEST_TOKEN:
+        return text
+    from hashlib import blake2b
+
+    kept = text[:KEPT_OF_LONG].decode(errors="ignore").encode()
+    return (
+        kept + blake2b(text, digest_size=(LONGEST_TOKEN - KEPT_OF_LONG) // 2).hexdigest().encode()
+    )
+
+
+@cython.cfunc
+def _learn(code: uint32) -> cython.int:
+    pieces = [
+        (role << 24 | ord(plain), characters.may_compose(plain))
+        for role, plain in characters.fold(chr(code))
+    ]
+    if len(pieces) == 1 and not pieces[0][1]:
+        _table[code] = pieces[0][0]
+    else:
+        _several[code] = pieces
+        _table[code] = SEVERAL << 24
+    return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _role(folded: uint32) -> uint32:
+    return folded >> 24
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _is_alphanumeric(folded: uint32) -> cython.bint:
+    return LETTER <= _role(folded) <= DIGIT
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _is_unspaced(folded: uint32) -> cython.bint:
+    return HAN <= _role(folded) <= UNSPACED
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _is_flag(folded: uint32) -> cython.bint:
+    """Two regional indicators make one flag."""
+    return 0x1F1E6 <= folded & _CODE <= 0x1F1FF
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _piece_end(folded: Numbers, index: uint32) -> uint32:
+    while _is_alphanumeric(folded[index]):
+        index += 1
+    return index
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _next_piece(folded: Numbers, end: uint32) -> uint32:
+    """Where the piece that is joined to the one before `end` starts, or 0."""
+    index: uint32 = end
+    while _role(folded[index]) == JOINER and index - end < _LONGEST_JOINT:
+        index += 1
+    if index == end or not _is_alphanumeric(folded[index]) or _is_possessive(folded, end):
+        return 0
+    joiner: uint32 = folded[end] & _CODE
+    if index - end > 1 and (joiner == ord("-") or joiner == ord(".")):
+        return 0  # a dash or an ellipsis
+    return index
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _is_possessive(folded: Numbers, end: uint32) -> cython.bint:
+    return (
+        folded[end] & _CODE == ord("'")
+        and folded[end + 1] & _CODE == ord("s")
+        and not _is_alphanumeric(folded[end + 2])
+    )
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _starts_part(folded: Numbers, index: uint32) -> cython.bint:
+    """True at the H of parseHeader and the last S of HTTPServer, but nowhere in URLs."""
+    if _role(folded[index]) != CAPITAL:
+        return False
+    if _role(folded[index - 1]) == LETTER:
+        return True
+    plural: cython.bint = (
+        folded[index + 1] & _CODE == ord("s") and _role(folded[index + 2]) != LETTER
+    )
+    return _role(folded[index + 1]) == LETTER and not plural
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _suffix_length(folded: Numbers, end: uint32) -> uint32:
+    """How much of what follows belongs to a name such as C++ or C#."""
+    if _role(folded[end - 1]) == DIGIT:
+        return 0
+    if folded[end] & _CODE == ord("#") and not _is_alphanumeric(folded[end + 1]):
+        return 1
+    return 2 * (folded[end] & _CODE == ord("+") and folded[end + 1] & _CODE == ord("+"))
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _put_utf8(out: Output, code: uint32) -> Output:
+    if code < 0x80:
+        out[0] = code
+        return out + 1
+    size: uint32 = 2 + (code >= 0x800) + (code >= 0x10000)
+    index: uint32
+    for index in range(size - 1, 0, -1):
+        out[index] = 0x80 | (code & 0x3F)
+        code >>= 6
+    out[0] = (0xF00 >> size) | code
+    return out + size
