@@ -1,0 +1,1 @@
+"""Segments: their structures, and building, merging and checking them."""

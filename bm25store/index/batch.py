@@ -1,0 +1,228 @@
+"""Checks documents and gathers them in memory, until they become one segment's streams."""
+
+import cython
+from cython.cimports.bm25store.analysis.scanner import Scanner, shortened
+from cython.cimports.bm25store.buffer import Buffer
+from cython.cimports.bm25store.index.documents import DocumentWriter
+from cython.cimports.bm25store.index.inverter import Inverter
+from cython.cimports.bm25store.index.postings import MOST_FIELDS
+from cython.cimports.bm25store.index.postings_writer import PostingsWriter
+from cython.cimports.bm25store.index.terms import TermWriter
+from cython.cimports.bm25store.native import Bytes, Words, uint32, uint64
+
+from bm25store import limits
+from bm25store.analysis.tokens import SPARSE_PREFIX
+from bm25store.index import compression, packing, streams
+from bm25store.index.inverter import ITEM_GAP
+from bm25store.index.rules import (
+    LEAST_SPARSE_WEIGHT,
+    describe,
+    refusal,
+    require_id,
+    require_text,
+    sparse_weights,
+)
+from bm25store.index.values import Unstorable, collect_keys, id_key, utf8
+
+# What one batch may need at its peak. A writer holds two: one filling, one being encoded.
+BATCH_BYTES = 176 << 20
+_DOCUMENT_BYTES = cython.declare(cython.Py_ssize_t, limits.DOCUMENT_BYTES)
+_MOST_ITEMS = cython.declare(cython.Py_ssize_t, (1 << 31) // ITEM_GAP)
+
+
+@cython.final
+@cython.cclass
+class Batch:
+    count = cython.declare(uint32, visibility="readonly")
+    keys = cython.declare(uint32, visibility="readonly")  # in the dictionary, once it is encoded
+    # Every ordinal that was written under an id's key, oldest first, as a chain.
+    latest = cython.declare(dict, visibility="readonly")
+    earlier = cython.declare(dict, visibility="readonly")
+
+    _settings: object
+    _analyzer: object
+    _fields: dict
+    _scans: cython.bint
+    _pack: object
+    _scanner: Scanner
+    _inverter: Inverter
+    _documents: DocumentWriter
+    _lengths: Buffer
+    _field_lengths: Buffer
+    _vectors: Buffer
+    _ends: Buffer  # of each document's msgpack, as a u64
+    _totals: uint64[MOST_FIELDS]
+
+    def __init__(self, settings: object, analyzer: object) -> None:
+        self._settings, self._fields = settings, settings.fields
+        self._analyzer, self._scans = analyzer, analyzer.scans
+        self._pack = packing.packer()
+        self._scanner, self._inverter, self._documents = Scanner(), Inverter(), DocumentWriter()
+        self._lengths, self._field_lengths, self._vectors = Buffer(), Buffer(), Buffer()
+        self._ends, self.latest, self.earlier = Buffer(), {}, {}
+
+    def document_bytes(self) -> int:
+        return self._documents.size()
+
+    def document(self, ordinal: uint32) -> dict:
+        ends: Words = cython.cast(Words, self._ends.data)
+        packed = self._documents.packed(ends[ordinal - 1] if ordinal else 0, ends[ordinal])
+        row: uint64 = self._vectors.size // self.count
+        vector: bytes = cython.cast(cython.p_char, self._vectors.reserve(0) - self._vectors.size)[
+            ordinal * row : (ordinal + 1) * row
+        ]
+        return packing.unpack_document(packed, vector)
+
+    def is_full(self, fraction: cython.int = 1) -> bool:
+        """Whether it has 1 / `fraction` of what a batch may."""
+        held: cython.size_t = 2 * (self._documents.size() + self._vectors.size) + 160 * self.count
+        return fraction * (held + self._inverter.memory()) >= BATCH_BYTES
+
+    def add(self, document: object, vector: bytes = b"") -> None:
+        """Take a document whole, or raise and take none of it."""
+        document_id = require_id(document)
+        key: bytes = id_key(document_id)
+        keys: list = self._value_keys(document)
+        texts: list = require_text(document, self._settings)
+        sparse = document.get("sparse")
+        if sparse is not None:
+            try:
+                sparse = sparse_weights(sparse)
+            except Unstorable as error:
+                raise refusal(document, f"has a sparse vector {error}") from None
+            document = {**document, "sparse": sparse}
+        packed: bytes = self._packed(document, texts)
+        lengths = cython.declare(uint32[MOST_FIELDS])
+        try:
+            self._log(key, keys, texts, lengths)
+            for token, weight in sparse.items() if sparse else ():
+                if weight >= LEAST_SPARSE_WEIGHT:
+                    self._inverter.add_real(sparse_key(token), weight)
+        except BaseException:
+            self._inverter.undo_document()
+            raise
+        self._inverter.end_document()
+
+        weighted: cython.double = 0
+        field: uint32 = 0
+        for weight in self._fields.values():
+            weighted += cython.cast(cython.double, weight) * lengths[field]
+            self._totals[field] += lengths[field]
+            field += 1
+        length: cython.float = weighted
+        self._lengths.append(cython.address(length), 4)
+        self._field_lengths.append(lengths, 4 * field)
+        self._vectors.append(cython.cast(cython.p_char, vector), len(vector))
+        is_integer: cython.bint = isinstance(document_id, int)
+        name: bytes = b"%d" % document_id if is_integer else utf8(document_id)
+        self._documents.add(_bytes(name), len(name), is_integer, _bytes(packed), len(packed))
+        cython.cast(Words, self._ends.extend(8))[0] = self._documents.size()
+        if key in self.latest:
+            self.earlier[self.count] = self.latest[key]
+        self.latest[key] = self.count
+        self.count += 1
+
+    @cython.cfunc
+    def _value_keys(self, document: object) -> list:
+        keys: list = []
+        for name, value in document.items():
+            if not isinstance(name, str):
+                raise refusal(document, f"has the key {describe(name)}; keys must be strings")
+            if name not in self._fields and name not in ("id", "vector", "sparse"):
+                try:
+                    collect_keys(name, value, keys, 0)
+                except Unstorable as error:
+                    raise refusal(
+                        document, f"cannot be stored: {name!r} holds a value {error}"
+                    ) from None
+        return keys
+
+    @cython.cfunc
+    def _packed(self, document: object, texts: list) -> bytes:
+        size: cython.Py_ssize_t = 0
+        for text in texts:  # a quick refusal, before anything is copied
+            size += len(text) if isinstance(text, str) else 0
+            if isinstance(text, list) and len(text) > _MOST_ITEMS:
+                raise refusal(document, f"has a field of over {_MOST_ITEMS:,} items; split it")
+        packed: bytes = b""
+        if size <= _DOCUMENT_BYTES:
+            packed = self._pack(document)
+        if max(size, len(packed)) > _DOCUMENT_BYTES:
+            raise refusal(
+                document, f"is over the limit of {_DOCUMENT_BYTES >> 20} MB; split it into passages"
+            )
+        return packed
+
+    @cython.cfunc
+    def _log(
+        self, key: bytes, keys: list, texts: list, lengths: cython.pointer[uint32]
+    ) -> cython.int:
+        self._inverter.add_key(key)
+        for key in keys:
+            self._inverter.add_key(key)
+        field: uint32
+        for field in range(len(texts)):
+            self._inverter.start_field(field)
+            text = texts[field]
+            if isinstance(text, list):
+                for item in text:
+                    self._log_text(item)
+                    self._inverter.start_item()
+            elif text is not None:
+                self._log_text(text)
+            lengths[field] = self._inverter.length
+        return 0
+
+    @cython.cfunc
+    def _log_text(self, text: object) -> cython.int:
+        exact: str = text if type(text) is str else str.__str__(text)
+        if self._scans:
+            self._scanner.scan(exact, self._inverter)
+        else:
+            for token in self._analyzer.tokens(exact):
+                self._inverter.add_token(token)
+        return 0
+
+    def totals(self) -> list[int]:
+        """Each field's length, summed over the documents."""
+        return [self._totals[field] for field in range(len(self._fields))]
+
+    def stem(self) -> None:
+        """The part of encoding that needs the GIL throughout. No document may follow."""
+        self._inverter.stem(self._analyzer.stem)
+        self.latest = self.earlier = self._scanner = None
+
+    def encode_terms(self) -> dict[int, bytes]:
+        postings: PostingsWriter = PostingsWriter(self._fields.values(), 0, 0)
+        terms: TermWriter = TermWriter(0, 0)
+        self._inverter.invert(self._lengths, postings, terms)
+        self._inverter, self.keys = None, terms.count
+        return {
+            streams.TERMS: terms.terms.take(),
+            streams.TERM_STARTS: terms.starts.take(),
+            streams.POSTINGS: postings.postings.take(),
+            streams.POSITIONS: postings.positions.take(),
+            streams.LENGTHS: self._lengths.take(),
+            streams.FIELD_LENGTHS: self._field_lengths.take(),
+        }
+
+    def encode_documents(self) -> dict[int, bytes]:
+        stride = compression.sample_stride(self._documents.size(), compression.SAMPLE_BYTES)
+        dictionary = compression.train(self._documents.samples(stride)) if stride else b""
+        blocks, starts = self._documents.finish(dictionary, compression.LEVEL, 0, 0)
+        return {
+            streams.DOCUMENTS: blocks,
+            streams.DOCUMENT_STARTS: starts,
+            streams.DICTIONARY: dictionary,
+            streams.VECTORS: self._vectors.take(),
+        }
+
+
+def sparse_key(token: str) -> bytes:
+    return SPARSE_PREFIX + shortened(utf8(token))
+
+
+@cython.cfunc
+@cython.inline
+def _bytes(data: bytes) -> Bytes:
+    return cython.cast(Bytes, cython.cast(cython.p_char, data))

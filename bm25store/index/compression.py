@@ -1,0 +1,79 @@
+"""zstd for blocks of documents, with a dictionary trained on each segment's own."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import zstandard
+
+LEVEL = 3
+THOROUGH_LEVEL = 7  # for compacting: four times slower, and 8% smaller
+DICTIONARY_BYTES = 110 << 10
+SAMPLE_BYTES = 10 * DICTIONARY_BYTES
+# A dictionary pays for itself only if the segment holds many times its size.
+_LEAST_WORTH_TRAINING = 256 << 10
+
+
+def sample_stride(total_bytes: int, sample_bytes: int) -> int:
+    """Train on every so-manyth piece of a segment; 0 if it is too small for a dictionary."""
+    return 0 if total_bytes < _LEAST_WORTH_TRAINING else max(total_bytes // sample_bytes, 4)
+
+
+def train(samples: list[bytes]) -> bytes:
+    """It holds verbatim text, so a merge never reuses one: that would outlive deletion."""
+    import zstandard
+
+    samples = [sample[:4096] for sample in samples]
+    size = min(sum(map(len, samples)) // 8, DICTIONARY_BYTES)
+    try:
+        trained = zstandard.train_dictionary(
+            size, list(samples), k=256, d=8, f=16, steps=1, accel=2, split_point=1.0, level=LEVEL
+        )
+    except zstandard.ZstdError:  # too few samples
+        return b""
+    return trained.as_bytes()
+
+
+def compress(data: bytes, pieces: bytes, dictionary: bytes, level: int) -> list[bytes]:
+    """Compress each piece, a u64 offset and a u64 size, in one call that releases the GIL."""
+    import zstandard
+
+    parameters = zstandard.ZstdCompressionParameters.from_level(
+        level,
+        source_size=2048,
+        dict_size=len(dictionary),
+        format=zstandard.FORMAT_ZSTD1_MAGICLESS,
+        write_dict_id=False,
+    )
+    compressor = zstandard.ZstdCompressor(
+        compression_params=parameters, dict_data=_dictionary(dictionary)
+    )
+    frames = compressor.multi_compress_to_buffer(zstandard.BufferWithSegments(data, pieces))
+    return [frames[index].tobytes() for index in range(len(frames))]
+
+
+class Decompressor:
+    """Safe for threads, which zstandard's objects are not."""
+
+    def __init__(self, dictionary: bytes) -> None:
+        self._dictionary = dictionary
+        self._idle: list[zstandard.ZstdDecompressor] = []
+
+    def decompress(self, frame: bytes) -> bytes:
+        try:
+            worker = self._idle.pop()
+        except IndexError:
+            import zstandard
+
+            worker = zstandard.ZstdDecompressor(
+                _dictionary(self._dictionary), format=zstandard.FORMAT_ZSTD1_MAGICLESS
+            )
+        data = worker.decompress(frame)
+        self._idle.append(worker)
+        return data
+
+
+def _dictionary(data: bytes) -> zstandard.ZstdCompressionDict | None:
+    import zstandard
+
+    return zstandard.ZstdCompressionDict(data) if data else None

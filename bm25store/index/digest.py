@@ -1,0 +1,85 @@
+"""A segment's index as one number, which does not depend on how it is cut into blocks."""
+
+import cython
+from cython.cimports.bm25store.buffer import Buffer
+from cython.cimports.bm25store.index.postings import WINDOW_ROOM, Cursor, Skips, layout_of
+from cython.cimports.bm25store.index.segment import Segment
+from cython.cimports.bm25store.index.terms import TermCursor
+from cython.cimports.bm25store.native import Floats, Numbers, Words, uint32, uint64
+from cython.cimports.bm25store.storage.stream import view
+
+from bm25store.storage.keys import damaged
+
+_MIXER = cython.declare(uint64, 0x9E3779B97F4A7C15)
+
+
+def digest(segment: Segment, weights: list, first: uint32) -> tuple[int, int]:
+    """The sum of a hash of each occurrence, with ordinals counted from `first`; and the keys.
+
+    On the way it checks the order of keys and documents, and each block's `Skip`.
+    """
+    field_weights = cython.declare(cython.float[64])
+    index: uint32
+    for index in range(len(weights)):
+        field_weights[index] = weights[index]
+    spill: Buffer = Buffer()
+    lengths: Floats = cython.cast(
+        Floats, view(cython.address(segment.lengths.chunks), 0, 4 * segment.documents, spill)
+    )
+    terms: TermCursor = TermCursor()
+    cursor: Cursor = Cursor()
+    occurrences: Buffer = Buffer()
+    total: uint64 = 0
+    keys: uint32 = 0
+    previous: bytes = b""
+    terms.open(cython.address(segment.dictionary))
+    terms.seek_number(0)
+    while terms.valid:
+        key: bytes = terms.current()
+        if key <= previous or terms.number != keys:
+            raise damaged(f"the dictionary of segment {segment.id} is out of order")
+        seed: uint64 = hash(key) & 0x7FFFFFFFFFFFFFFF
+        cursor.open(cython.address(terms.list))
+        seen: uint32 = 0
+        while cursor.block < cursor.blocks:
+            documents: Numbers = cursor.documents()
+            if documents[cursor.count - 1] >= segment.documents or not _is_bounded(
+                cursor, field_weights, lengths
+            ):
+                raise damaged(
+                    f"a block of {key!r} in segment {segment.id} disagrees with its summary"
+                )
+            for index in range(cursor.count):
+                occurrences.size = 0
+                cursor.occurrences(
+                    index, first + documents[index], layout_of(terms.key[0]), occurrences
+                )
+                occurrence: uint64
+                for occurrence in cython.cast(Words, occurrences.data)[: occurrences.size // 8]:
+                    mixed: uint64 = (occurrence ^ seed) * _MIXER
+                    total += (mixed ^ (mixed >> 31)) * _MIXER
+            seen += cursor.count
+            cursor.block += 1
+        if seen != terms.list.count:
+            raise damaged(f"{key!r} in segment {segment.id} has the wrong number of documents")
+        previous = key
+        keys += 1
+        terms.advance()
+    return total, keys
+
+
+@cython.cfunc
+def _is_bounded(cursor: Cursor, weights: Floats, lengths: Floats) -> cython.bint:
+    if not cursor.list.skips:
+        return True
+    frequencies = cython.declare(cython.float[WINDOW_ROOM])
+    documents: Numbers = cursor.documents()
+    cursor.frequencies(weights, frequencies)
+    skip: Skips = cursor.skips + cursor.block
+    index: uint32
+    for index in range(cursor.count):
+        if 1 / frequencies[index] < skip.inverse_tf * 0.999999:
+            return False
+        if lengths[documents[index]] / frequencies[index] < skip.ratio * 0.999999:
+            return False
+    return skip.last == documents[cursor.count - 1]

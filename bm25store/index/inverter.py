@@ -1,0 +1,303 @@
+"""Turns a batch's tokens into a dictionary and postings.
+
+Tokens are logged as numbers while documents arrive. At the end each distinct word is stemmed
+once, and a counting sort gathers every key's occurrences, already in order of document.
+"""
+
+import cython
+from cython.cimports.bm25store.analysis import scanner, tokens
+from cython.cimports.bm25store.analysis.scanner import Sink, Span
+from cython.cimports.bm25store.analysis.tokens import Token, form_key, width_key
+from cython.cimports.bm25store.buffer import Buffer
+from cython.cimports.bm25store.index.inverter import (
+    ADVANCES,
+    CONTROL,
+    NEXT_DOCUMENT,
+    NEXT_ITEM,
+    STAYS,
+    VALUED,
+    Ranked,
+)
+from cython.cimports.bm25store.index.postings import DOCUMENT_SHIFT, FIELD_SHIFT, layout_of
+from cython.cimports.bm25store.index.postings_writer import PostingsWriter
+from cython.cimports.bm25store.index.terms import TermWriter, compare_keys, head_of
+from cython.cimports.bm25store.index.vocabulary import Vocabulary
+from cython.cimports.bm25store.native import (
+    Bytes,
+    FloatBits,
+    Floats,
+    Numbers,
+    Words,
+    uint32,
+    uint64,
+)
+from cython.cimports.libc.string import memcpy, memset
+
+# Positions skip this far between a list's items: more than any phrase may stretch.
+ITEM_GAP = 1024
+_GAP = cython.declare(uint32, ITEM_GAP)
+_NO_FORM = cython.declare(uint32, 0x7FFFFFFF)
+
+
+@cython.final
+@cython.cclass
+class Inverter(Sink):
+    """`length` counts the tokens of the current field that take a position."""
+
+    def __cinit__(self) -> None:
+        self._vocabulary = Vocabulary()
+        self._log, self._stemmable = Buffer(), Buffer()
+        self._targets, self._scratch = Buffer(), Buffer()
+
+    def take(self, span: cython.pointer[Span]) -> cython.int:
+        return self._record(span.kind, span.stems, span.width, span.text, span.size)
+
+    def add_token(self, token: Token) -> cython.int:
+        self._scratch.size = 0
+        self._scratch.reserve(0)
+        self._scratch.append(cython.cast(cython.p_char, token.form), len(token.form))
+        return self._record(
+            token.kind, token.stems, token.width, self._scratch.data, self._scratch.size
+        )
+
+    def add_key(self, key: bytes) -> cython.int:
+        return self._log.append32(self._intern(key) << 2 | STAYS)
+
+    def add_real(self, key: bytes, value: cython.float) -> cython.int:
+        converted = cython.declare(FloatBits)
+        converted.real = value
+        self._log.append32(self._intern(key) << 2 | VALUED)
+        return self._log.append32(converted.bits)
+
+    def start_field(self, field: uint32) -> cython.int:
+        self.length = 0
+        return self._log.append32(field << 2 | CONTROL)
+
+    def start_item(self) -> cython.int:
+        return self._log.append32(NEXT_ITEM << 2 | CONTROL)
+
+    def end_document(self) -> cython.int:
+        self._log.append32(NEXT_DOCUMENT << 2 | CONTROL)
+        self._document_start = self._log.size
+        return 0
+
+    def undo_document(self) -> cython.void:
+        """Forget all since the last `end_document`."""
+        self._log.size = self._document_start
+
+    def memory(self) -> cython.size_t:
+        """About how many bytes inverting will need."""
+        return 4 * self._log.size + 2 * self._vocabulary.memory()
+
+    def _intern(self, key: bytes) -> cython.int:
+        self._scratch.size = 0
+        self._scratch.append(cython.cast(cython.p_char, key), len(key))
+        key_bytes: Bytes = self._scratch.data
+        return self._vocabulary.intern(key_bytes[0], key_bytes + 1, self._scratch.size - 1)
+
+    def _record(
+        self, kind: uint32, stems: cython.bint, width: uint32, text: Bytes, size: uint32
+    ) -> cython.int:
+        known: uint32 = self._vocabulary.count
+        namespace: uint32 = tokens.COMPOUNDS if kind == scanner.COMPOUND else tokens.TERMS
+        number: uint32 = self._vocabulary.intern(namespace, text, size)
+        if stems and number == known:
+            self._stemmable.append32(number)
+        advances: cython.bint = kind in (scanner.WORD, scanner.HAN_CHARACTER, scanner.CHARACTER)
+        self.length += advances
+        if self._log.size + 16 > self._log.capacity:
+            self._log.reserve(16)
+        cython.cast(Numbers, self._log.data + self._log.size)[0] = number << 2 | advances
+        self._log.size += 4
+        if kind == scanner.CAMEL:
+            self.add_key(width_key(b"t" + cython.cast(cython.p_char, text)[:size], width))
+        return 0
+
+    def stem(self, stem: object) -> None:
+        """Decide which term, and which form if any, each logged number counts for."""
+        vocabulary: Vocabulary = self._vocabulary
+        self._words = vocabulary.count
+        targets: Numbers = cython.cast(Numbers, self._targets.extend(8 * self._words))
+        number: uint32
+        for number in range(self._words):
+            targets[2 * number], targets[2 * number + 1] = number, _NO_FORM
+        index: cython.size_t
+        for index in range(self._stemmable.size // 4):
+            number = cython.cast(Numbers, self._stemmable.data)[index]
+            form: bytes = cython.cast(cython.p_char, vocabulary.key(number))[
+                1 : vocabulary.size(number)
+            ]
+            term: bytes = stem(form)
+            if term != form:
+                targets[2 * number] = self._intern(b"t" + term)
+                targets[2 * number + 1] = self._intern(form_key(form, term))
+
+    def invert(self, lengths: Buffer, postings: PostingsWriter, terms: TermWriter) -> None:
+        """Write every key's list. Comes after `stem`, and runs without the GIL."""
+        vocabulary: Vocabulary = self._vocabulary
+        memory: Buffer = Buffer()
+        ranking: Buffer = Buffer()
+        sorted_occurrences: Buffer = Buffer()
+        postings.lengths = cython.cast(Floats, lengths.data)
+        number: uint32
+        with cython.nogil:
+            counts: Numbers = cython.cast(Numbers, memory.zeroed(8 * vocabulary.count))
+            ends: Numbers = counts + vocabulary.count
+            occurrences: Words = cython.cast(
+                Words, sorted_occurrences.extend(8 * cython.cast(uint64, self._count(counts)))
+            )
+            keys: cython.pointer[Ranked] = cython.cast(
+                cython.pointer[Ranked], ranking.extend(2 * vocabulary.count * cython.sizeof(Ranked))
+            )
+            used: uint32 = 0
+            for number in range(vocabulary.count):
+                keys[used].number = number
+                used += counts[number] > 0
+            self._sort(keys, keys + vocabulary.count, used, 0)
+
+            total: uint32 = 0
+            index: uint32
+            for index in range(used):
+                ends[keys[index].number] = total
+                total += counts[keys[index].number]
+            self._scatter(ends, occurrences)
+
+            for index in range(used):
+                number = keys[index].number
+                postings.begin(layout_of(vocabulary.key(number)[0]))
+                postings.write(occurrences, counts[number])
+                terms.add(vocabulary.key(number), vocabulary.size(number), postings.finish())
+                occurrences += counts[number]
+        postings.lengths = cython.NULL
+
+    def _count(self, counts: Numbers) -> uint32:
+        """Count each key's occurrences, and return their total."""
+        targets: Numbers = cython.cast(Numbers, self._targets.data)
+        logged: Numbers = counts + self._vocabulary.count  # borrowed until the offsets go there
+        entry: Numbers = cython.cast(Numbers, self._log.data)
+        end: Numbers = entry + self._log.size // 4
+        while entry < end:
+            if entry[0] & 3 != CONTROL:
+                logged[entry[0] >> 2] += 1
+            entry += 1 + (entry[0] & 3 == VALUED)
+        total: uint32 = 0
+        target: uint32
+        for target in range(2 * self._words):
+            if targets[target] != _NO_FORM:
+                counts[targets[target]] += logged[target >> 1]
+                total += logged[target >> 1]
+        return total
+
+    def _scatter(self, cursors: Numbers, occurrences: Words) -> cython.void:
+        targets: Numbers = cython.cast(Numbers, self._targets.data)
+        entry: Numbers = cython.cast(Numbers, self._log.data)
+        end: Numbers = entry + self._log.size // 4
+        document: uint64 = 0
+        place: uint64 = 0
+        while entry < end:
+            kind: uint32 = entry[0] & 3
+            number: uint32 = entry[0] >> 2
+            entry += 1
+            if kind <= ADVANCES:
+                term: uint32 = targets[2 * number]
+                form: uint32 = targets[2 * number + 1]
+                occurrences[cursors[term]] = place
+                cursors[term] += 1
+                if form != _NO_FORM:
+                    occurrences[cursors[form]] = place
+                    cursors[form] += 1
+                place += kind
+            elif kind == VALUED:
+                occurrences[cursors[number]] = document | entry[0]
+                cursors[number] += 1
+                entry += 1
+            elif number == NEXT_ITEM:
+                place += _GAP
+            elif number == NEXT_DOCUMENT:
+                document += cython.cast(uint64, 1) << DOCUMENT_SHIFT
+                place = document
+            else:
+                place = document | cython.cast(uint64, number) << FIELD_SHIFT
+
+    def _sort(
+        self,
+        keys: cython.pointer[Ranked],
+        spare: cython.pointer[Ranked],
+        count: uint32,
+        depth: uint32,
+    ) -> cython.void:
+        """Radix sort keys that agree in their first `depth` bytes, on their next eight."""
+        index: uint32
+        longer: uint32 = 0
+        for index in range(count):
+            size: uint32 = self._vocabulary.size(keys[index].number)
+            rest: Bytes = self._vocabulary.key(keys[index].number) + depth
+            keys[index].head = head_of(rest, size - min(size, depth))
+            longer += size > depth
+        if count < 48 or not longer:
+            _insertion_sort(keys, count, self._vocabulary)
+            return
+        shift: uint32
+        for shift in range(0, 64, 16):
+            _sort_on_byte(keys, spare, count, shift)
+            _sort_on_byte(spare, keys, count, shift + 8)
+        first: uint32 = 0
+        for index in range(1, count + 1):
+            if index == count or keys[index].head != keys[first].head:
+                if index - first > 1:
+                    self._sort(keys + first, spare, index - first, depth + 8)
+                first = index
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _sort_on_byte(
+    keys: cython.pointer[Ranked], out: cython.pointer[Ranked], count: uint32, shift: uint32
+) -> cython.void:
+    starts = cython.declare(uint32[257])
+    memset(starts, 0, cython.sizeof(starts))
+    index: uint32
+    for index in range(count):
+        starts[((keys[index].head >> shift) & 0xFF) + 1] += 1
+    if starts[((keys[0].head >> shift) & 0xFF) + 1] == count:
+        memcpy(out, keys, count * cython.sizeof(Ranked))
+        return
+    for index in range(256):
+        starts[index + 1] += starts[index]
+    for index in range(count):
+        byte: uint32 = (keys[index].head >> shift) & 0xFF
+        out[starts[byte]] = keys[index]
+        starts[byte] += 1
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _insertion_sort(
+    keys: cython.pointer[Ranked], count: uint32, vocabulary: Vocabulary
+) -> cython.void:
+    index: uint32
+    for index in range(1, count):
+        moving: Ranked = keys[index]
+        place: uint32 = index
+        while place and _precedes(moving, keys[place - 1], vocabulary):
+            keys[place] = keys[place - 1]
+            place -= 1
+        keys[place] = moving
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _precedes(left: Ranked, right: Ranked, vocabulary: Vocabulary) -> cython.bint:
+    if left.head != right.head:
+        return left.head < right.head
+    order: cython.int = compare_keys(
+        vocabulary.key(left.number),
+        vocabulary.size(left.number),
+        vocabulary.key(right.number),
+        vocabulary.size(right.number),
+    )
+    return order < 0

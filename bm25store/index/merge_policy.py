@@ -1,0 +1,60 @@
+"""Which segments to merge. Only neighbours are joined, so the order of writing survives."""
+
+from __future__ import annotations
+
+from bm25store.index.manifest import live_bytes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterator
+
+    from bm25store.index.manifest import SegmentInfo
+
+# Segments are merged this many at a time, or fewer if they are large.
+FAN_IN = 8
+# The output is at least this many times its largest input, which bounds the rewriting.
+GROWTH = 3
+# A merge holds its inputs and its output at once, so this bounds the free space in the file.
+LARGEST_MERGE = 64 << 20
+LARGEST_COMPACTED = 256 << 20
+# A merge keeps eight bytes in memory for each document.
+MOST_DOCUMENTS = 1 << 20
+MOST_DELETED = 0.2
+
+
+def next_merge(segments: list[SegmentInfo], busy: Collection[int]) -> list[SegmentInfo] | None:
+    """The cheapest worthwhile run of segments, none of which is in `busy`."""
+    sizes = [live_bytes(info) for info in segments]
+    best: tuple[float, list[SegmentInfo]] | None = None
+    for first in range(len(segments)):
+        total = largest = documents = 0
+        for last in range(first, min(first + 4 * FAN_IN, len(segments))):
+            total += sizes[last]
+            documents += segments[last].documents
+            if segments[last].id in busy or total > LARGEST_MERGE or documents > MOST_DOCUMENTS:
+                break
+            largest = max(largest, sizes[last])
+            enough = last - first + 1 >= FAN_IN or total > LARGEST_MERGE // 2
+            if enough and total >= GROWTH * largest:
+                cost = total / (last - first)  # for each segment that it removes
+                if best is None or cost < best[0]:
+                    best = (cost, segments[first : last + 1])
+    if best:
+        return best[1]
+    for info in segments:
+        if info.deleted > MOST_DELETED * info.documents and info.id not in busy:
+            return [info]
+    return None
+
+
+def compaction_groups(segments: list[SegmentInfo]) -> Iterator[list[SegmentInfo]]:
+    group: list[SegmentInfo] = []
+    size = documents = 0
+    for info in segments:
+        size, documents = size + live_bytes(info), documents + info.documents
+        if group and (size > LARGEST_COMPACTED or documents > MOST_DOCUMENTS):
+            yield group
+            group, size, documents = [], live_bytes(info), info.documents
+        group.append(info)
+    if group:
+        yield group

@@ -1,0 +1,52 @@
+"""Documents as msgpack, with extension types for what it lacks."""
+
+from __future__ import annotations
+
+from datetime import date, datetime
+
+import msgpack
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    Document = dict[str, Any]
+
+_DATE, _DATETIME, _VECTOR = 1, 2, 3
+# Stands for a vector that the vector stream holds exactly.
+STORED_VECTOR = msgpack.ExtType(_VECTOR, b"")
+# Lone surrogates are text too.
+_ERRORS = "surrogatepass"
+
+
+def packer() -> Callable[[object], bytes]:
+    """A function that packs; it serves one thread at a time."""
+    return msgpack.Packer(default=_extension, unicode_errors=_ERRORS, buf_size=4096).pack  # type: ignore[no-any-return]
+
+
+def unpack(data: bytes | memoryview) -> Any:
+    return msgpack.unpackb(data, ext_hook=_from_extension, unicode_errors=_ERRORS)
+
+
+def unpack_document(data: bytes, row: bytes) -> Document:
+    document: Document = unpack(data)
+    if row and document.get("vector") is STORED_VECTOR:
+        document["vector"] = vector_in(row)
+    return document
+
+
+def vector_in(row: bytes) -> list[float]:
+    return memoryview(row).cast("f")[:-1].tolist()
+
+
+def _extension(value: date) -> msgpack.ExtType:
+    if isinstance(value, datetime):
+        return msgpack.ExtType(_DATETIME, datetime.isoformat(value).encode())
+    return msgpack.ExtType(_DATE, date.isoformat(value).encode())
+
+
+def _from_extension(code: int, data: bytes) -> object:
+    if code == _VECTOR:
+        return STORED_VECTOR
+    return (datetime if code == _DATETIME else date).fromisoformat(data.decode())

@@ -1,0 +1,396 @@
+"""Reading a posting list: which documents hold a term, how often in each field, and where.
+
+A list is blocks, then a `Skip` for each; a lone sparse block has none. A block is
+
+    u8       the width of a gap, or DENSE
+    varint   sparse only: the first document, less the one after the block before
+    varint   a bit for each field that occurs
+    u8 each  the width of that field's counts, with LESS_ONE or REAL
+    u8       if any field occurs: the width of a position
+    bytes    sparse: the other documents' gaps less one; dense: a bit for each in the window
+    bytes    each field's counts
+
+Numbers are packed from the lowest bit, and each run is padded to a byte. Positions have a
+stream of their own: by document, then field, each less the one before it in that field.
+"""
+
+import cython
+from cython.cimports.bm25store.analysis import tokens
+from cython.cimports.bm25store.buffer import Buffer, read_varint
+from cython.cimports.bm25store.index.postings import (
+    COUNTS,
+    DENSE,
+    DOCUMENT_SHIFT,
+    FIELD_SHIFT,
+    LESS_ONE,
+    NOTHING_MORE,
+    POSITIONS,
+    REAL,
+    REALS,
+    WIDTH,
+    WINDOW,
+    WINDOW_ROOM,
+    WINDOW_WORDS,
+    FieldCounts,
+    Lists,
+    Skip,
+    Skips,
+)
+from cython.cimports.bm25store.native import (
+    Bytes,
+    FloatBits,
+    Floats,
+    Loose64,
+    Numbers,
+    Words,
+    count_ones,
+    trailing_zeros,
+    uint8,
+    uint32,
+    uint64,
+)
+from cython.cimports.bm25store.storage.stream import view
+from cython.cimports.libc.string import memset
+
+_NONE = cython.declare(uint32, 0x7FFFFFFF)
+
+
+@cython.final
+@cython.cclass
+class Cursor:
+    """Moves over one list at a time. Output arrays need room for eight more than a block."""
+
+    def __cinit__(self) -> None:
+        self._skip_spill, self._block_spill = Buffer.__new__(Buffer), Buffer.__new__(Buffer)
+        self._position_spill, self._documents = Buffer.__new__(Buffer), Buffer.__new__(Buffer)
+
+    def open(self, posting_list: Lists) -> cython.int:
+        self.list = posting_list[0]
+        self.block, self._loaded = 0, _NONE
+        self.blocks = posting_list.skips
+        if self.blocks:
+            size: uint64 = self.blocks * cython.sizeof(Skip)
+            start: uint64 = posting_list.start + posting_list.size - size
+            self.skips = cython.cast(Skips, view(self.list.postings, start, size, self._skip_spill))
+        elif posting_list.count:
+            self._only_skip = Skip(_NONE, posting_list.size, 0, 0, 0, posting_list.count)
+            self.skips, self.blocks = cython.address(self._only_skip), 1
+        return 0
+
+    def seek(self, document: uint32) -> cython.bint:
+        """Go to the only block that could hold the document; False if it is past them all."""
+        block: uint32 = self.block
+        while block and self.skips[block - 1].last >= document:
+            block -= 1
+        while block + 16 < self.blocks and self.skips[block + 16].last < document:
+            block += 16
+        while block < self.blocks and self.skips[block].last < document:
+            block += 1
+        self.block = block
+        return block < self.blocks
+
+    def load(self) -> cython.int:
+        """Read the header of the current block."""
+        if self._loaded == self.block:
+            return 0
+        skip: Skips = self.skips + self.block
+        start: uint32 = skip[-1].end if self.block else 0
+        data: Bytes = view(
+            self.list.postings, self.list.start + start, skip.end - start, self._block_spill
+        )
+        self.count, self._gap_width = skip.count, data[0]
+        data += 1
+        number: uint64 = 0
+        if self._gap_width != DENSE:
+            data = read_varint(data, cython.address(number))
+            self._first = number + (skip[-1].last + 1 if self.block else 0)
+        data = read_varint(data, cython.address(number))
+        codings: Bytes = data
+        self._field_count = count_ones(number)
+        if number:
+            self._position_width = data[self._field_count]
+            data += self._field_count + 1
+
+        if self._gap_width == DENSE:
+            self.bits = data
+            data += 8 * WINDOW_WORDS
+        else:
+            self.bits, self._gaps = cython.NULL, data
+            data += ((self.count - 1) * self._gap_width + 7) >> 3
+        index: uint32
+        for index in range(self._field_count):
+            self._fields[index] = FieldCounts(data, trailing_zeros(number), codings[index])
+            number &= number - 1
+            data += (self.count * (codings[index] & WIDTH) + 7) >> 3
+        self._has_documents = self._has_ranks = False
+        self._counted = self._occurrences_counted = 0
+        self._loaded = self.block
+        return 0
+
+    def window_start(self) -> uint32:
+        """The document that the first of a dense block's `bits` stands for."""
+        return self.skips[self.block].last // WINDOW * WINDOW
+
+    def documents(self) -> Numbers:
+        """Load the current block and list its documents. A very large number follows them."""
+        self.load()
+        if self._has_documents:
+            return cython.cast(Numbers, self._documents.data)
+        out: Numbers = cython.cast(Numbers, self._documents.reserve(4 * (self.count + 9)))
+        if self.bits:
+            set_bits(self.bits, WINDOW_WORDS, self.window_start(), out)
+        else:
+            _unpack(self._gaps, self._gap_width, self.count - 1, out + 1)
+            document: uint32 = self._first
+            out[0] = document
+            index: uint32
+            for index in range(1, self.count):
+                document += out[index] + 1
+                out[index] = document
+        out[self.count] = _NONE
+        self._has_documents = True
+        return out
+
+    def frequencies(self, weights: Floats, out: Floats) -> cython.void:
+        """The loaded block's counts, weighted by field and summed."""
+        counts = cython.declare(uint32[WINDOW_ROOM])
+        count: uint32 = self.count
+        slot: uint32
+        index: uint32
+        for index in range(count):
+            out[index] = 0 if self._field_count else 1
+        for slot in range(self._field_count):
+            field: FieldCounts = self._fields[slot]
+            if field.coding & REAL:
+                _unpack(field.data, 32, count, cython.cast(Numbers, out))
+                return
+            _unpack(field.data, field.coding & WIDTH, count, counts)
+            weight: cython.float = weights[field.field]
+            least: cython.int = field.coding & LESS_ONE != 0
+            for index in range(count):
+                out[index] += weight * (cython.cast(cython.int, counts[index]) + least)
+
+    def probe(
+        self, candidates: Numbers, count: uint32, weights: Floats, found: Numbers, out: Floats
+    ) -> cython.int:
+        """Keep the sorted candidates that the list holds, with their frequencies if `weights`.
+
+        `found` may be `candidates` itself. Returns how many were kept.
+        """
+        indexes = cython.declare(uint32[WINDOW_ROOM])
+        end: Numbers = candidates + count
+        total: uint32 = 0
+        while candidates < end and self.seek(candidates[0]):
+            last: uint32 = self.skips[self.block].last
+            hits: uint32 = 0
+            hit: uint32
+            document: uint32
+            self.load()
+            if self.bits:
+                bits: Bytes = self.bits
+                base: uint32 = self.window_start()
+                while candidates < end and candidates[0] < base:
+                    candidates += 1
+                while candidates < end and candidates[0] <= last:
+                    document = candidates[0]
+                    found[hits] = document
+                    hits += (bits[(document - base) >> 3] >> (document & 7)) & 1
+                    candidates += 1
+                if weights and hits:
+                    self._rank_words()
+                    for hit in range(hits):
+                        indexes[hit] = self._rank(found[hit] - base)
+            else:
+                documents: Numbers = self.documents()
+                size: uint32 = self.count
+                while candidates < end and candidates[0] <= last:
+                    document = candidates[0]
+                    index: uint32 = _lower_bound(documents, size, document)
+                    found[hits], indexes[hits] = document, index
+                    hits += documents[index] == document
+                    candidates += 1
+            if weights:
+                self._weigh(indexes, hits, weights, out + total)
+            found += hits
+            total += hits
+        return total
+
+    def index_of(self, document: uint32) -> cython.int:
+        """Load the block of a document that the list holds, and return its index there."""
+        self.seek(document)
+        self.load()
+        if not self.bits:
+            return _lower_bound(self.documents(), self.count, document)
+        self._rank_words()
+        return self._rank(document - self.window_start())
+
+    def occurrences(
+        self, index: uint32, document: uint32, layout: cython.int, out: Buffer
+    ) -> cython.int:
+        """Append one posting of the loaded block as the occurrences that would write it again."""
+        head: uint64 = cython.cast(uint64, document) << DOCUMENT_SHIFT
+        if layout == NOTHING_MORE or layout == REALS:
+            value: uint32 = _count_at(self._fields[0], index) if layout == REALS else 0
+            cython.cast(Words, out.extend(8))[0] = head | value
+            return 0
+        width: uint32 = self._position_width
+        start: uint64 = self.list.positions_start + self.skips[self.block].positions
+        bit: uint64 = self._occurrences_before(index) * width
+        slot: uint32
+        for slot in range(self._field_count):
+            count: uint64 = _count_at(self._fields[slot], index)
+            if not count:
+                continue
+            size: uint64 = ((bit & 7) + count * width + 7) >> 3
+            data: Bytes = view(self.list.positions, start + (bit >> 3), size, self._position_spill)
+            occurrence: uint64 = head | cython.cast(uint64, self._fields[slot].field) << FIELD_SHIFT
+            written: Words = cython.cast(Words, out.extend(8 * count))
+            number: uint64
+            for number in range(count):
+                if width:
+                    occurrence += _bits_at(data, (bit & 7) + number * width, width)
+                written[number] = occurrence
+            bit += count * width
+        return 0
+
+    def _rank_words(self) -> cython.void:
+        if self._has_ranks:
+            return
+        rank: uint32 = 0
+        word: uint32
+        for word in range(WINDOW_WORDS):
+            self._ranks[word] = rank
+            rank += count_ones(cython.cast(Loose64, self.bits)[word].value)
+        self._has_ranks = True
+
+    def _rank(self, offset: uint32) -> uint32:
+        """How many of a dense block's bits are set before this one."""
+        word: uint64 = cython.cast(Loose64, self.bits)[offset >> 6].value
+        return self._ranks[offset >> 6] + count_ones(word << (63 - (offset & 63))) - 1
+
+    def _weigh(self, indexes: Numbers, count: uint32, weights: Floats, out: Floats) -> cython.void:
+        """`frequencies` for just some of the postings, with the same arithmetic."""
+        slot: uint32
+        hit: uint32
+        value = cython.declare(FloatBits)
+        for hit in range(count):
+            out[hit] = 0 if self._field_count else 1
+        for slot in range(self._field_count):
+            field: FieldCounts = self._fields[slot]
+            weight: cython.float = weights[field.field]
+            if field.coding & REAL:
+                for hit in range(count):
+                    value.bits = _count_at(field, indexes[hit])
+                    out[hit] = value.real
+            else:
+                for hit in range(count):
+                    out[hit] += weight * cython.cast(cython.int, _count_at(field, indexes[hit]))
+
+    def _occurrences_before(self, index: uint32) -> uint64:
+        """Carries on from the last call, since postings are mostly visited in order."""
+        if index < self._counted:
+            self._counted = self._occurrences_counted = 0
+        total: uint64 = self._occurrences_counted
+        slot: uint32
+        earlier: uint32
+        for slot in range(self._field_count):
+            field: FieldCounts = self._fields[slot]
+            for earlier in range(self._counted, index):
+                total += _count_at(field, earlier)
+        self._counted, self._occurrences_counted = index, total
+        return total
+
+
+def layout_of(namespace: uint8) -> cython.int:
+    """What the lists under a key's first byte record."""
+    if namespace == tokens.TERMS:
+        return POSITIONS
+    if namespace == tokens.SPARSE:
+        return REALS
+    return NOTHING_MORE if namespace == tokens.VALUES else COUNTS
+
+
+def set_bits(bits: Bytes, words: uint32, base: uint32, out: Numbers) -> uint32:
+    """List the bits that are set, counting from `base`, and return how many. May write 3 more."""
+    first: Numbers = out
+    top: uint64 = cython.cast(uint64, 1) << 63  # keeps the count of zeros defined
+    index: uint32
+    step: uint32
+    for index in range(words):
+        word: uint64 = cython.cast(Loose64, bits)[index].value
+        after: Numbers = out + count_ones(word)
+        while word:  # four at a time, because this branch is hard to predict
+            for step in range(4):
+                out[step] = base + trailing_zeros(word | top)
+                word &= word - 1
+            out += 4
+        out = after
+        base += 64
+    return out - first
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _bits_at(data: Bytes, bit: uint64, width: uint32) -> uint32:
+    word: uint64 = cython.cast(Loose64, data + (bit >> 3)).value
+    return (word >> (bit & 7)) & ((cython.cast(uint64, 1) << width) - 1)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _count_at(field: FieldCounts, index: uint32) -> uint32:
+    width: uint32 = field.coding & WIDTH
+    return _bits_at(field.data, index * width, width) + (field.coding & LESS_ONE != 0)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _unpack(data: Bytes, width: uint32, count: uint32, out: Numbers) -> cython.void:
+    if not width:
+        memset(out, 0, 4 * count)
+    elif width <= 7:
+        _unpack_groups(data, width, count, out, 8)
+    elif width <= 14:
+        _unpack_groups(data, width, count, out, 4)
+    else:
+        _unpack_groups(data, width, count, out, 1)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _unpack_groups(
+    data: Bytes, width: uint32, count: uint32, out: Numbers, group: uint32
+) -> cython.void:
+    """Take `group` numbers from each load. The compiler unrolls it for each constant."""
+    mask: uint64 = (cython.cast(uint64, 1) << width) - 1
+    end: Numbers = out + count
+    bit: uint32 = 0
+    step: uint32
+    while out < end:
+        word: uint64 = cython.cast(Loose64, data + (bit >> 3)).value >> (bit & 7)
+        for step in range(group):
+            out[step] = word & mask
+            word >>= width
+        out += group
+        bit += group * width
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _lower_bound(numbers: Numbers, count: uint32, target: uint32) -> uint32:
+    """The index of the first number at or above `target`, found without branching on them."""
+    low: uint32 = 0
+    while count > 1:
+        half: uint32 = count >> 1
+        low += half * (numbers[low + half - 1] < target)
+        count -= half
+    return low + (numbers[low] < target)

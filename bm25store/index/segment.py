@@ -1,0 +1,137 @@
+"""An immutable segment, and the set of its documents that have since been deleted.
+
+Within a segment a document is known by its *ordinal*: 0, 1, 2 ... in the order of writing.
+"""
+
+import cython
+from cython.cimports.bm25store.buffer import Buffer
+from cython.cimports.bm25store.index.documents import Record, fetch
+from cython.cimports.bm25store.index.masks import mask_of
+from cython.cimports.bm25store.index.postings import BLOCK, WINDOW_WORDS, Cursor, Lists
+from cython.cimports.bm25store.index.terms import Dictionary
+from cython.cimports.bm25store.native import (
+    Loose32,
+    Loose64,
+    Numbers,
+    Words,
+    count_ones,
+    uint32,
+    uint64,
+)
+from cython.cimports.bm25store.storage.stream import Source, Stream, stream_over, view
+
+from bm25store.index import streams
+from bm25store.index.compression import Decompressor
+from bm25store.storage import keys
+
+_DECOMPRESSOR_BYTES = 200 << 10
+_REMEMBERED_LISTS = 8192
+
+
+@cython.final
+@cython.cclass
+class Segment:
+    """`cache` holds what is decoded from it, under keys that include its `id`."""
+
+    def __init__(self, segment: object, documents: uint32, opened: tuple, cache: object) -> None:
+        self.id, self.documents, self.streams = segment, documents, opened
+        self.cache, self._cached = cache, cache.entries
+        self.dictionary = Dictionary(
+            _source(opened[streams.TERMS]),
+            _source(opened[streams.TERM_STARTS]),
+            _source(opened[streams.POSTINGS]),
+            _source(opened[streams.POSITIONS]),
+        )
+        self.lengths, self.field_lengths = opened[streams.LENGTHS], opened[streams.FIELD_LENGTHS]
+        self._blocks, self._starts = opened[streams.DOCUMENTS], opened[streams.DOCUMENT_STARTS]
+        self._vectors = opened[streams.VECTORS]
+
+    def record(self, ordinal: uint32, spill: Buffer) -> Record:
+        decompressor = self._cached.get(self.id)
+        if decompressor is None:
+            dictionary: Stream = self.streams[streams.DICTIONARY]
+            decompressor = Decompressor(dictionary.read(0, dictionary.chunks.size))
+            self.cache.put(self.id, decompressor, 2 * dictionary.chunks.size + _DECOMPRESSOR_BYTES)
+        row: uint64 = self._vectors.chunks.size // self.documents
+        vector: bytes = self._vectors.read(ordinal * row, row) if row else b""
+        return fetch(self._starts, self._blocks, ordinal, decompressor, vector, spill)
+
+    def field_totals(self, ordinals: object) -> list[int]:
+        """Each field's length, summed over these documents."""
+        row: uint64 = self.field_lengths.chunks.size // self.documents
+        spill: Buffer = Buffer()
+        memory: Buffer = Buffer()
+        totals: Words = cython.cast(Words, memory.zeroed(2 * row))
+        ordinal: uint32
+        field: uint32
+        for ordinal in ordinals:
+            lengths = cython.cast(
+                Loose32, view(_source(self.field_lengths), ordinal * row, row, spill)
+            )
+            for field in range(row // 4):
+                totals[field] += lengths[field].value
+        return [totals[field] for field in range(row // 4)]
+
+
+def open_segment(database: object, info: object, cache: object) -> Segment:
+    opened = [
+        Stream(database, keys.stream_prefix(info.id, stream), size)
+        for stream, size in enumerate(info.sizes)
+    ]
+    return Segment(info.id, info.documents, tuple(opened), cache)
+
+
+def segment_in_memory(documents: int, contents: dict, cache: object) -> Segment:
+    opened = []
+    for stream in range(streams.COUNT):
+        data: bytes = contents.get(stream, b"")
+        buffer: Buffer = Buffer()
+        buffer.append(cython.cast(cython.p_char, data), len(data))
+        opened.append(stream_over(buffer))
+    return Segment(None, documents, tuple(opened), cache)
+
+
+@cython.final
+@cython.cclass
+class Deletes:
+    """One version of a segment's deleted ordinals. Its bitmap must not change."""
+
+    def __init__(self, bitmap: object, documents: uint32) -> None:
+        self.bitmap, self.mask = bitmap, mask_of(bitmap, documents)
+        self._dead_postings = {}
+
+    def among(self, posting_list: Lists, cursor: Cursor) -> uint32:
+        """How many of a list's documents are deleted."""
+        worth_remembering: cython.bint = posting_list.count > BLOCK
+        if worth_remembering:
+            remembered = self._dead_postings.get(posting_list.start)
+            if remembered is not None:
+                return remembered
+        dead: uint32 = 0
+        index: uint32
+        cursor.open(posting_list)
+        while cursor.block < cursor.blocks:
+            cursor.load()
+            words: Words = self.mask.words
+            if cursor.bits:
+                words += cursor.window_start() // 64
+                for index in range(WINDOW_WORDS):
+                    dead += count_ones(
+                        words[index] & cython.cast(Loose64, cursor.bits)[index].value
+                    )
+            else:
+                documents: Numbers = cursor.documents()
+                for index in range(cursor.count):
+                    dead += (words[documents[index] >> 6] >> (documents[index] & 63)) & 1
+            cursor.block += 1
+        if worth_remembering:
+            if len(self._dead_postings) >= _REMEMBERED_LISTS:
+                self._dead_postings.clear()
+            self._dead_postings[posting_list.start] = dead
+        return dead
+
+
+@cython.cfunc
+@cython.inline
+def _source(stream: Stream) -> Source:
+    return cython.address(stream.chunks)

@@ -1,0 +1,37 @@
+from bm25store.buffer cimport Buffer
+from bm25store.index.documents cimport Record
+from bm25store.index.postings cimport Cursor, Lists
+from bm25store.index.terms cimport Dictionary
+from bm25store.native cimport Words, uint32, uint64
+from bm25store.storage.stream cimport Source
+
+cdef struct Part:
+    Dictionary* dictionary
+    Source lengths
+    Source field_lengths
+    Words dead  # NULL if nothing is deleted
+    uint32 base
+    uint32 documents
+
+ctypedef Part* Parts
+
+cdef class Postings:
+    cdef Lists lists  # one for each part
+    cdef readonly uint32 documents
+    cdef Buffer _memory
+    cdef object storage
+
+cdef class View:
+    cdef readonly object manifest, settings
+    cdef readonly list segments, deletes, bases, totals
+    cdef readonly uint32 size, documents
+    cdef Parts parts
+    cdef uint32 count
+    cdef Buffer _memory
+    cdef object _live
+
+    cdef Postings new_postings(self)
+    cdef uint32 part_of(self, uint32 number) noexcept nogil
+    cdef Record record_with(self, uint32 number, Buffer spill)
+
+cdef int add_live(Parts part, Lists posting_list, Cursor cursor, Buffer numbers) except -1 nogil

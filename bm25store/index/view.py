@@ -1,0 +1,169 @@
+"""One state of the index: its segments, their deletes, and the live statistics.
+
+Across a view a document is known by its *number*: its segment's base plus its ordinal.
+Numbers follow the order of writing. Bases are multiples of 64, so masks split at whole words.
+"""
+
+import cython
+from cython.cimports.bm25store.buffer import Buffer
+from cython.cimports.bm25store.index.documents import Record
+from cython.cimports.bm25store.index.masks import keep
+from cython.cimports.bm25store.index.postings import Cursor, Lists, PostingList
+from cython.cimports.bm25store.index.segment import Deletes, Segment
+from cython.cimports.bm25store.index.terms import LONGEST_KEY, TermCursor
+from cython.cimports.bm25store.index.view import Part, Parts
+from cython.cimports.bm25store.native import Bytes, Numbers, uint32
+
+
+@cython.final
+@cython.freelist(64)
+@cython.cclass
+class Postings:
+    """One key's lists across a view. `documents` counts the live ones."""
+
+
+@cython.final
+@cython.cclass
+class View:
+    """Use it inside a `Reading` in which its segments exist. Threads may share it."""
+
+    def __init__(self, manifest: object, settings: object, segments: list, deletes: list) -> None:
+        self.manifest, self.settings = manifest, settings
+        self.segments, self.deletes, self.bases = segments, deletes, []
+        self.count, self._memory = len(segments), Buffer()
+        self.parts = cython.cast(Parts, self._memory.zeroed(self.count * cython.sizeof(Part)))
+        index: uint32
+        for index in range(self.count):
+            segment: Segment = segments[index]
+            dead: Deletes = deletes[index]
+            self.parts[index] = Part(
+                cython.address(segment.dictionary),
+                cython.address(segment.lengths.chunks),
+                cython.address(segment.field_lengths.chunks),
+                cython.NULL,
+                self.size,
+                segment.documents,
+            )
+            if dead is not None:
+                self.parts[index].dead = dead.mask.words
+            self.bases.append(self.size)
+            self.size += (segment.documents + 63) // 64 * 64
+            self.documents += segment.documents - (len(dead.bitmap) if dead is not None else 0)
+        self.totals = [
+            sum(totals) for totals in zip(*[info.totals for info in manifest.segments], strict=True)
+        ]
+
+    def average_length(self, weights: object) -> float:
+        total: cython.double = 0
+        for field_total, weight in zip(self.totals, weights, strict=False):
+            total += field_total * weight
+        return total / self.documents if self.documents else 0.0
+
+    def live(self) -> object:
+        """The numbers of all live documents, as a bitmap that must not be changed."""
+        if self._live is None:
+            from pyroaring import BitMap
+
+            live = BitMap()
+            for segment, dead, base in zip(self.segments, self.deletes, self.bases, strict=True):
+                live.add_range(base, base + segment.documents)
+                if dead is not None:
+                    live -= dead.bitmap.shift(base)
+            self._live = live
+        return self._live
+
+    def by_segment(self, numbers: object) -> list[tuple[int, object]]:
+        """Split a bitmap of numbers: each segment's index with its ordinals, if it has any."""
+        found = []
+        rest = numbers.copy()
+        while rest:
+            index: uint32 = self.part_of(rest.max())
+            base = self.bases[index]
+            found.append((index, rest.shift(-base)))
+            rest.remove_range(base, self.size)
+        return found[::-1]
+
+    def look_up(self, keys: list) -> list[Postings]:
+        terms: TermCursor = TermCursor.__new__(TermCursor)
+        cursor: Cursor = None
+        found: list = []
+        key: bytes
+        index: uint32
+        for key in keys:
+            postings: Postings = self.new_postings()
+            found.append(postings)
+            for index in range(self.count if len(key) <= LONGEST_KEY else 0):
+                terms.open(self.parts[index].dictionary)
+                if terms.find(cython.cast(Bytes, cython.cast(cython.p_char, key)), len(key)):
+                    postings.lists[index] = terms.list
+                    postings.documents += terms.list.count
+                    if self.parts[index].dead:
+                        if cursor is None:
+                            cursor = Cursor.__new__(Cursor)
+                        dead: Deletes = self.deletes[index]
+                        postings.documents -= dead.among(postings.lists + index, cursor)
+        return found
+
+    def holders(self, key: bytes) -> list[int]:
+        """The live documents under a key that has few, such as an id's, oldest first."""
+        postings: Postings = self.look_up([key])[0]
+        cursor: Cursor = Cursor.__new__(Cursor)
+        numbers: Buffer = Buffer.__new__(Buffer)
+        index: uint32
+        for index in range(self.count):
+            add_live(self.parts + index, postings.lists + index, cursor, numbers)
+        return [cython.cast(Numbers, numbers.data)[index] for index in range(numbers.size // 4)]
+
+    def record(self, number: uint32) -> Record:
+        return self.record_with(number, Buffer.__new__(Buffer))
+
+    def records(self, numbers: object, size: cython.Py_ssize_t) -> list[Record]:
+        """The next records from an iterator of numbers, until they take about `size` bytes."""
+        spill: Buffer = Buffer.__new__(Buffer)
+        records: list = []
+        for number in numbers:
+            record: Record = self.record_with(number, spill)
+            records.append(record)
+            size -= len(record._block) + len(record.row)
+            if size <= 0:
+                break
+        return records
+
+    def record_with(self, number: uint32, spill: Buffer) -> Record:
+        index: uint32 = self.part_of(number)
+        return cython.cast(Segment, self.segments[index]).record(
+            number - self.parts[index].base, spill
+        )
+
+    def new_postings(self) -> Postings:
+        postings: Postings = Postings.__new__(Postings)
+        postings._memory = Buffer.__new__(Buffer)
+        size: cython.size_t = self.count * cython.sizeof(PostingList)
+        postings.lists = cython.cast(Lists, postings._memory.zeroed(size))
+        return postings
+
+    def part_of(self, number: uint32) -> uint32:
+        low: uint32 = 0
+        high: uint32 = self.count
+        while high - low > 1:
+            middle: uint32 = (low + high) >> 1
+            if self.parts[middle].base > number:
+                high = middle
+            else:
+                low = middle
+        return low
+
+
+def add_live(part: Parts, posting_list: Lists, cursor: Cursor, numbers: Buffer) -> cython.int:
+    """Append the number of each live document in a list."""
+    cursor.open(posting_list)
+    index: uint32
+    while cursor.block < cursor.blocks:
+        documents: Numbers = cursor.documents()
+        live: uint32 = (
+            keep(documents, cursor.count, part.dead, False) if part.dead else cursor.count
+        )
+        for index in range(live):
+            numbers.append32(part.base + documents[index])
+        cursor.block += 1
+    return 0
