@@ -1,0 +1,1 @@
+"""Query nodes and the search-box parser."""

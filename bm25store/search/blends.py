@@ -1,0 +1,123 @@
+"""Many lists as one term, for prefixes, typos and synonyms.
+
+Their weighted frequencies are summed and written out as an ordinary list, in memory, so that
+ranking and matching need know nothing of where a term came from.
+"""
+
+import cython
+from cython.cimports.bm25store.buffer import Buffer
+from cython.cimports.bm25store.index.masks import Mask, mask_of
+from cython.cimports.bm25store.index.postings import (
+    DOCUMENT_SHIFT,
+    NOTHING_MORE,
+    REALS,
+    WINDOW_ROOM,
+    WINDOW_WORDS,
+    Cursor,
+    Lists,
+    set_bits,
+)
+from cython.cimports.bm25store.index.postings_writer import PostingsWriter
+from cython.cimports.bm25store.index.view import Postings, View
+from cython.cimports.bm25store.native import (
+    Bytes,
+    FloatBits,
+    Floats,
+    Numbers,
+    Words,
+    uint32,
+    uint64,
+)
+from cython.cimports.bm25store.search.scoring import Weights
+from cython.cimports.bm25store.search.sets import remove_dead
+from cython.cimports.bm25store.storage.stream import Stream, stream_over
+from cython.cimports.libc.stdlib import calloc, free
+
+
+@cython.final
+@cython.cclass
+class Blend:
+    def __init__(self, view: View, weights: Weights) -> None:
+        self.view, self.weights = view, weights
+        self._held, self._cursor = Mask(view.size), Cursor()
+        self._frequencies = cython.cast(
+            Floats, calloc(view.size + 1, 4)
+        )  # untouched pages are free
+        if not self._frequencies:
+            raise MemoryError
+
+    def __dealloc__(self) -> None:
+        free(self._frequencies)
+
+    def add(self, postings: Postings, factor: cython.float) -> None:
+        part: uint32
+        for part in range(self.view.count):
+            self.add_list(part, postings.lists + part, factor)
+
+    def add_list(self, part: uint32, posting_list: Lists, factor: cython.float) -> cython.int:
+        found = cython.declare(cython.float[WINDOW_ROOM])
+        base: uint32 = self.view.parts[part].base
+        frequencies: Floats = self._frequencies + base
+        cursor: Cursor = self._cursor
+        index: uint32
+        cursor.open(posting_list)
+        while cursor.block < cursor.blocks:
+            documents: Numbers = cursor.documents()
+            cursor.frequencies(self.weights.values, found)
+            self._held.add(documents, cursor.count, base)
+            for index in range(cursor.count):
+                frequencies[documents[index]] += factor * found[index]
+            cursor.block += 1
+        return 0
+
+    def add_one(self, number: uint32, frequency: cython.float) -> cython.void:
+        self._held.add(cython.address(number), 1, 0)
+        self._frequencies[number] += frequency
+
+    def finish(self, without: Postings | None = None) -> Postings:
+        """The documents of `without` count towards df, but are left out of the list."""
+        if without is not None:
+            self.add(without, float("-inf"))
+        remove_dead(self.view, self._held)
+        return _written(self.view, self._held, self._frequencies)
+
+
+def postings_of(view: View, live: object) -> Postings:
+    """A term that these documents have, once each."""
+    return _written(view, mask_of(live, view.size), cython.NULL)
+
+
+@cython.cfunc
+def _written(view: View, held: Mask, frequencies: Floats) -> Postings:
+    postings: Postings = view.new_postings()
+    writer: PostingsWriter = PostingsWriter([], 0, 0)
+    ordinals = cython.declare(uint32[WINDOW_ROOM])
+    occurrences: Buffer = Buffer()
+    value = cython.declare(FloatBits)
+    part: uint32
+    ordinal: uint32
+    for part in range(view.count):
+        base: uint32 = view.parts[part].base
+        words: uint32 = (view.parts[part].documents + 63) // 64
+        occurrences.size = 0
+        word: uint32 = 0
+        while word < words:
+            bits: Bytes = cython.cast(Bytes, held.words + base // 64 + word)
+            count: uint32 = set_bits(bits, min(words - word, WINDOW_WORDS), 64 * word, ordinals)
+            postings.documents += count
+            out: Words = cython.cast(Words, occurrences.reserve(8 * count))
+            kept: uint32 = 0
+            for ordinal in ordinals[:count]:
+                value.real = frequencies[base + ordinal] if frequencies else 1
+                out[kept] = cython.cast(uint64, ordinal) << DOCUMENT_SHIFT | value.bits
+                kept += value.real > 0
+            occurrences.size += 8 * kept
+            word += WINDOW_WORDS
+        writer.begin(REALS if frequencies else NOTHING_MORE)
+        writer.write(cython.cast(Words, occurrences.data), occurrences.size // 8)
+        postings.lists[part] = writer.finish()[0]
+    stream: Stream = stream_over(writer.postings)
+    postings.storage = stream
+    for part in range(view.count):
+        postings.lists[part].postings = cython.address(stream.chunks)
+    return postings

@@ -1,0 +1,233 @@
+"""Metadata by document, for facets, sorting and wide ranges.
+
+The file holds only each value's documents. A key's column is turned out of those on first use
+and cached, so thousands of keys cost nothing until they are asked for.
+"""
+
+import cython
+from cython.cimports.bm25store.buffer import Buffer
+from cython.cimports.bm25store.index.masks import Mask, mask_of
+from cython.cimports.bm25store.index.postings import Cursor, set_bits
+from cython.cimports.bm25store.index.segment import Segment
+from cython.cimports.bm25store.index.terms import TermCursor
+from cython.cimports.bm25store.index.view import View
+from cython.cimports.bm25store.native import Bytes, Loose64, Numbers, Words, uint8, uint32, uint64
+from cython.cimports.bm25store.search.best import Best
+from cython.cimports.bm25store.search.sets import remove_dead
+
+from bm25store.index.values import NONE, OTHER
+
+# A range of more values than this is answered from the column instead of their lists.
+_FEW_VALUES = cython.declare(uint32, 24)
+# Multiplying by it gathers the low bits of eight bytes in the top byte.
+_GATHER = cython.declare(uint64, 0x0102040810204080)
+_MISSING = cython.declare(cython.double, -1e12)
+
+
+@cython.final
+@cython.cclass
+class _Column:
+    """One key in one segment. Values are ranked from 1 in order; 0 stands for none.
+
+    `lowest` is each document's lowest rank. Its other ranks, and any None, which does not
+    sort, are (ordinal, rank) pairs in `others`.
+    """
+
+    first: uint32  # the dictionary's number for rank 1
+    values: uint32
+    lowest: Buffer
+    highest: Buffer
+    others: Buffer
+
+    def __init__(self, segment: Segment, prefix: bytes) -> None:
+        self.lowest, self.others = Buffer(), Buffer()
+        lowest: Numbers = cython.cast(Numbers, self.lowest.zeroed(4 * (segment.documents + 63)))
+        terms: TermCursor = _terms_of(segment)
+        self.values = _between(terms, prefix, prefix + OTHER)
+        self.first = terms.number
+        cursor: Cursor = Cursor()
+        rank: uint32
+        ordinal: uint32
+        nones: uint32 = self.values and terms.current() == prefix + NONE
+        for rank in range(1, self.values + 1):
+            cursor.open(cython.address(terms.list))
+            while cursor.block < cursor.blocks:
+                documents: Numbers = cursor.documents()
+                for ordinal in documents[: cursor.count]:
+                    if lowest[ordinal] or rank <= nones:
+                        self.others.append32(ordinal)
+                        self.others.append32(rank)
+                    else:
+                        lowest[ordinal] = rank
+                cursor.block += 1
+            terms.advance()
+
+        self.highest = self.lowest
+        if self.others.size:
+            self.highest = Buffer()
+            self.highest.append(self.lowest.data, self.lowest.size)
+        pairs: Numbers = cython.cast(Numbers, self.others.data)
+        index: cython.size_t
+        for index in range(self.others.size // 8):
+            if pairs[2 * index + 1] > nones:
+                cython.cast(Numbers, self.highest.data)[pairs[2 * index]] = pairs[2 * index + 1]
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def mark(
+        self, first_rank: uint32, count: uint32, words: Words, documents: uint32
+    ) -> cython.void:
+        """Set the bit of each document that has one of `count` ranks in a row."""
+        inside = cython.declare(uint8[64])
+        word: uint32
+        bit: cython.size_t
+        for word in range((documents + 63) // 64):
+            ranks: Numbers = cython.cast(Numbers, self.lowest.data) + 64 * word
+            for bit in range(64):
+                inside[bit] = ranks[bit] - first_rank < count
+            bits: uint64 = 0
+            for bit in range(8):
+                bits |= (cython.cast(Loose64, inside)[bit].value * _GATHER) >> 56 << (8 * bit)
+            words[word] |= bits
+        pairs: Numbers = cython.cast(Numbers, self.others.data)
+        for bit in range(self.others.size // 8):
+            chosen: uint64 = pairs[2 * bit + 1] - first_rank < count
+            words[pairs[2 * bit] >> 6] |= chosen << (pairs[2 * bit] & 63)
+
+
+def in_ranges(view: View, prefix: bytes, ranges: list) -> object:
+    """The live documents with a value in any [low, high), which continue a key's `prefix`."""
+    mask: Mask = Mask(view.size)
+    cursor: Cursor = Cursor()
+    part: uint32
+    _: uint32
+    for part in range(view.count):
+        terms: TermCursor = _terms_of(view.segments[part])
+        base: uint32 = view.parts[part].base
+        for low, high in ranges:
+            count: uint32 = _between(terms, prefix + low, prefix + high)
+            if count > _FEW_VALUES and high <= OTHER:
+                column: _Column = _column(view.segments[part], prefix)
+                rank: uint32 = terms.number - column.first + 1
+                column.mark(rank, count, mask.words + base // 64, view.parts[part].documents)
+                continue
+            for _ in range(count):
+                cursor.open(cython.address(terms.list))
+                mask.add_list(cursor, base, cython.NULL)
+                terms.advance()
+    remove_dead(view, mask)
+    return mask.bitmap()
+
+
+def value_counts(view: View, prefix: bytes, documents: object) -> dict[bytes, int]:
+    """How many of the documents have each value, by its encoding."""
+    mask: Mask = mask_of(documents, view.size)
+    totals: dict = {}
+    memory: Buffer = Buffer()
+    ordinals: Buffer = Buffer()
+    part: uint32
+    ordinal: uint32
+    for part in range(view.count):
+        words: Words = mask.words + view.parts[part].base // 64
+        if not _list(words, view.parts[part].documents, ordinals):
+            continue
+        column: _Column = _column(view.segments[part], prefix)
+        counts: Numbers = cython.cast(Numbers, memory.zeroed(4 * (column.values + 1)))
+        for ordinal in cython.cast(Numbers, ordinals.data)[: ordinals.size // 4]:
+            counts[cython.cast(Numbers, column.lowest.data)[ordinal]] += 1
+        pairs: Numbers = cython.cast(Numbers, column.others.data)
+        index: cython.size_t
+        for index in range(column.others.size // 8):
+            counts[pairs[2 * index + 1]] += (
+                words[pairs[2 * index] >> 6] >> (pairs[2 * index] & 63)
+            ) & 1
+        terms: TermCursor = _terms_of(view.segments[part])
+        for index in range(1, column.values + 1):
+            if counts[index]:
+                value: bytes = _value(terms, column, index, len(prefix))
+                totals[value] = totals.get(value, 0) + counts[index]
+    return totals
+
+
+def first_by_value(
+    view: View, prefix: bytes, documents: object, k: uint32, descending: cython.bint
+) -> list[int]:
+    """The first k documents by their lowest value, or highest. Those with none come last."""
+    mask: Mask = mask_of(documents, view.size)
+    valued: list = []
+    missing: list = []
+    ordinals: Buffer = Buffer()
+    part: uint32
+    ordinal: uint32
+    for part in range(view.count):
+        if not _list(
+            mask.words + view.parts[part].base // 64, view.parts[part].documents, ordinals
+        ):
+            continue
+        column: _Column = _column(view.segments[part], prefix)
+        ranks: Numbers = cython.cast(
+            Numbers, (column.highest if descending else column.lowest).data
+        )
+        best: Best = Best(min(k, ordinals.size // 4))
+        sign: cython.double = 1 if descending else -1
+        for ordinal in cython.cast(Numbers, ordinals.data)[: ordinals.size // 4]:
+            score: cython.double = sign * ranks[ordinal] if ranks[ordinal] else _MISSING
+            if score > best.threshold:
+                best.offer(score, ordinal)
+        terms: TermCursor = _terms_of(view.segments[part])
+        for ordinal, _ in best.ranking():
+            number: uint32 = view.parts[part].base + ordinal
+            if ranks[ordinal]:
+                valued.append((_value(terms, column, ranks[ordinal], len(prefix)), -sign * number))
+            else:
+                missing.append(number)
+    valued.sort(reverse=descending)
+    return ([int(abs(order)) for _, order in valued] + missing)[:k]
+
+
+@cython.cfunc
+def _column(segment: Segment, prefix: bytes) -> _Column:
+    column: _Column = segment.cache.entries.get((segment.id, prefix))
+    if column is None:
+        column = _Column(segment, prefix)
+        size = column.lowest.size * (2 if column.others.size else 1) + column.others.size + 500
+        segment.cache.put((segment.id, prefix), column, size)
+    return column
+
+
+@cython.cfunc
+def _terms_of(segment: Segment) -> TermCursor:
+    terms: TermCursor = TermCursor.__new__(TermCursor)
+    terms.open(cython.address(segment.dictionary))
+    return terms
+
+
+@cython.cfunc
+def _between(terms: TermCursor, low: bytes, high: bytes) -> uint32:
+    """Go to the first key in [low, high), and count them."""
+    high_key: Bytes = cython.cast(Bytes, cython.cast(cython.p_char, high))
+    if not terms.seek(cython.cast(Bytes, cython.cast(cython.p_char, low)), len(low)):
+        return 0
+    if terms.compare(high_key, len(high)) >= 0:
+        return 0
+    first: uint32 = terms.number
+    # Past the last key, the cursor keeps that key's number.
+    beyond: uint32 = not terms.seek(high_key, len(high))
+    count: uint32 = terms.number + beyond - first
+    terms.seek_number(first)
+    return count
+
+
+@cython.cfunc
+def _value(terms: TermCursor, column: _Column, rank: uint32, skipped: uint32) -> bytes:
+    terms.seek_number(column.first + rank - 1)
+    return cython.cast(cython.p_char, terms.key)[skipped : terms.size]
+
+
+@cython.cfunc
+def _list(words: Words, documents: uint32, out: Buffer) -> uint32:
+    """Replace `out` with the ordinals whose bits are set, and count them."""
+    out.size = 0
+    room: Numbers = cython.cast(Numbers, out.reserve(4 * (documents + 4)))
+    out.size = 4 * set_bits(cython.cast(Bytes, words), (documents + 63) // 64, 0, room)
+    return out.size // 4

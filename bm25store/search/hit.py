@@ -1,0 +1,115 @@
+"""A search result."""
+
+from __future__ import annotations
+
+import cython
+from cython.cimports.bm25store.buffer import Buffer
+from cython.cimports.bm25store.index.documents import Record
+from cython.cimports.bm25store.index.view import View
+
+from bm25store.errors import QueryError
+from bm25store.index.rules import field_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+@cython.final
+@cython.freelist(128)
+@cython.cclass
+class Hit:
+    """It has its own copy of the document, so it stays usable after the store changes or closes."""
+
+    _record: Record
+    _score: cython.double
+    _marks: object
+    _ranks: object
+    _document: object
+
+    @property
+    def id(self) -> str | int:
+        return self._record.id()
+
+    @property
+    def score(self) -> float:
+        return self._score
+
+    @property
+    def doc(self) -> dict[str, Any]:
+        if self._document is None:
+            self._document = self._record.document()
+        return self._document
+
+    @property
+    def ranks(self) -> dict[str, tuple[int, float]]:
+        """For a fused or reranked hit: its rank, from 1, and its score in each list that had it."""
+        return self._ranks or {}
+
+    def highlights(self, field: str = "text") -> list[tuple[int, int]]:
+        """Where the query matches. For a list, the indices are into its items joined by newlines."""
+        return [(start, end) for start, end, _ in self._marked(field)[1]]
+
+    def passage(
+        self, field: str | None = None, *, size: int = 200
+    ) -> tuple[str, list[tuple[int, int]]]:
+        """The snippet, and the highlights as indices into it."""
+        from bm25store.search.snippets import passage
+
+        if size < 1:
+            raise QueryError(f"size={size!r} must be at least 1")
+        if field is not None:
+            return passage(*self._marked(field), size)
+        # The longest field with a match, so that a title does not crowd out the text.
+        fields = self._marks.analysis.settings.fields
+        longest_first = sorted(fields, key=lambda name: -len(field_text(self.doc.get(name))))
+        for name in longest_first:
+            text, marks = self._marked(name)
+            if marks:
+                return passage(text, marks, size)
+        return passage(field_text(self.doc.get(longest_first[0])), [], size)
+
+    def snippet(self, field: str | None = None, *, size: int = 200, html: bool = False) -> str:
+        """The best passage of about `size` characters; with `html`, escaped and with <mark>."""
+        from bm25store.search.snippets import as_html
+
+        text, spans = self.passage(field, size=size)
+        return as_html(text, spans) if html else text
+
+    def _marked(self, field: object) -> tuple:
+        fields = self._marks.analysis.settings.fields
+        if field not in fields:
+            raise QueryError(f"{field!r} is not a searchable field; choose from {list(fields)}")
+        value = self.doc.get(field) or ""
+        marks = []
+        offset = 0
+        for item in value if isinstance(value, list) else [value]:
+            marks += [
+                (start + offset, end + offset, key)
+                for start, end, key in self._marks.find(item, field)
+            ]
+            offset += len(item) + 1
+        return field_text(value), marks
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Hit) and (self.id, self.score) == (other.id, other.score)
+
+    def __hash__(self) -> int:
+        return hash((self.id, self.score))
+
+    def __repr__(self) -> str:
+        return f"Hit(id={self.id!r}, score={self.score:.4f})"
+
+
+def hits_of(view: View, ranking: list, marks: object) -> list[Hit]:
+    spill: Buffer = Buffer.__new__(Buffer)
+    hits: list = []
+    for number, score in ranking:
+        hit: Hit = Hit.__new__(Hit)
+        hit._record, hit._score, hit._marks = view.record_with(number, spill), score, marks
+        hits.append(hit)
+    return hits
+
+
+def rescore(hit: Hit, score: cython.double, ranks: dict) -> None:
+    hit._score, hit._ranks = score, ranks

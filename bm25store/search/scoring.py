@@ -1,0 +1,167 @@
+"""The scorers' common formula (scorers.py), applied to postings and bounded over blocks.
+
+A term's score is single precision, and a document's is their sum in double precision. That
+sum is exact, so it does not depend on the order in which pruning happens to visit the terms.
+"""
+
+from __future__ import annotations
+
+import cython
+from cython.cimports.bm25store.buffer import Buffer
+from cython.cimports.bm25store.index.postings import Cursor, Skips
+from cython.cimports.bm25store.index.view import Parts, Postings, View
+from cython.cimports.bm25store.native import Floats, Loose32, uint32, uint64
+from cython.cimports.bm25store.search.scoring import Curve
+from cython.cimports.bm25store.storage.stream import view as bytes_at
+
+# Lifts a ceiling clear of rounding.
+_PADDING = cython.declare(cython.float, 1.00001)
+
+
+@cython.final
+@cython.cclass
+class Weights:
+    """A weight for each field. A term does not count where its field weighs 0."""
+
+    def __init__(self, weights: list) -> None:
+        field: uint32
+        for field in range(len(weights)):
+            self.values[field] = weights[field]
+            self.has_zero |= self.values[field] == 0
+
+    def only(self, field: uint32) -> Weights:
+        scoped: Weights = Weights.__new__(Weights)
+        scoped.values[field], scoped.has_zero = self.values[field], True
+        return scoped
+
+
+@cython.final
+@cython.freelist(64)
+@cython.cclass
+class ScoredTerm:
+    """A term of a query, which adds `bonus` to whatever the formula gives where it occurs."""
+
+
+@cython.final
+@cython.cclass
+class Formula:
+    """A scorer, fixed to one view's statistics."""
+
+    def __init__(self, view: View, scorer: object, weights: list) -> None:
+        self.view, self.scorer, self.weights = view, scorer, Weights(weights)
+        self.average_length = view.average_length(weights)
+        self._floor, self._gain, by_tf, constant, by_length = scorer.curve(self.average_length)
+        self._unit = Curve(0, 0, by_tf, constant, by_length)
+
+        # Blocks record their extremes under the saved weights. Under others, tf grows by at
+        # most the highest ratio, and a length shrinks by at most the lowest.
+        highest: cython.double = 0
+        lowest: cython.double = 1e30
+        for saved in view.settings.fields.values():
+            self._exact_weights[self._fields] = weights[self._fields]
+            ratio: cython.double = self._exact_weights[self._fields] / cython.cast(
+                cython.double, saved
+            )
+            highest, lowest = max(highest, ratio), min(lowest, ratio)
+            self._fields += 1
+        self._saved_weights = highest == 1 and lowest == 1
+        self._unit_for_ceilings = self._unit
+        if highest:
+            self._unit_for_ceilings.constant /= max(
+                highest, 1
+            )  # blended lists are weighted already
+            self._unit_for_ceilings.by_length *= lowest / highest
+
+    def term(self, postings: Postings, label: object, weights: Weights) -> ScoredTerm:
+        term: ScoredTerm = ScoredTerm.__new__(ScoredTerm)
+        term.postings, term.label, term.weights = postings, label, weights
+        if postings.documents:
+            term.idf = self.scorer.idf(postings.documents, self.view.documents)
+        return term
+
+    def highest_score(self, term: ScoredTerm) -> float:
+        """What the term approaches as tf grows."""
+        return term.weight * term.idf * (self._floor + self._gain)
+
+    def curve(self, term: ScoredTerm) -> Curve:
+        curve: Curve = self._unit
+        curve.floor = term.weight * term.idf * self._floor + term.bonus
+        curve.gain = term.weight * term.idf * self._gain
+        return curve
+
+    def ceiling_curve(self, term: ScoredTerm) -> Curve:
+        curve: Curve = self.curve(term)
+        curve.constant = self._unit_for_ceilings.constant
+        curve.by_length = self._unit_for_ceilings.by_length
+        return curve
+
+    def lengths(
+        self, part: Parts, start: uint32, count: uint32, spill: Buffer, out: Buffer
+    ) -> Floats:
+        """The weighted lengths of some documents in a row."""
+        if self._saved_weights:
+            return cython.cast(Floats, bytes_at(part.lengths, 4 * start, 4 * count, spill))
+        row: uint64 = 4 * self._fields
+        stored = cython.cast(Loose32, bytes_at(part.field_lengths, start * row, count * row, spill))
+        lengths: Floats = cython.cast(Floats, out.reserve(4 * count))
+        index: uint32
+        field: uint32
+        for index in range(count):
+            length: cython.double = 0
+            for field in range(self._fields):
+                length += self._exact_weights[field] * stored[index * self._fields + field].value
+            lengths[index] = length
+        return lengths
+
+    def details(self, terms: list, number: uint32) -> tuple[float, list[tuple[float, float]]]:
+        """One document's length, and its tf and score for each term."""
+        index: uint32 = self.view.part_of(number)
+        ordinal: uint32 = number - self.view.parts[index].base
+        spill: Buffer = Buffer()
+        out: Buffer = Buffer()
+        length: cython.float = self.lengths(self.view.parts + index, ordinal, 1, spill, out)[0]
+        cursor: Cursor = Cursor()
+        found: list = []
+        term: ScoredTerm
+        for term in terms:
+            candidate: uint32 = ordinal
+            tf: cython.float = 0
+            cursor.open(term.postings.lists + index)
+            cursor.probe(
+                cython.address(candidate),
+                1,
+                term.weights.values,
+                cython.address(candidate),
+                cython.address(tf),
+            )
+            curve: Curve = self.curve(term)
+            score: cython.float = length
+            score_all(cython.address(curve), cython.address(tf), cython.address(score), 1)
+            found.append((tf, score))
+        return length, found
+
+
+def score_all(
+    curve: cython.pointer[Curve], frequencies: Floats, lengths: Floats, count: uint32
+) -> cython.void:
+    """Replace each length with the score at that length and frequency."""
+    shape: Curve = curve[0]
+    index: cython.size_t
+    for index in range(count):
+        tf: cython.float = frequencies[index]
+        divisor: cython.float = shape.by_tf * tf + (
+            shape.constant + shape.by_length * lengths[index]
+        )
+        score: cython.float = shape.floor + shape.gain * (tf / divisor)
+        lengths[index] = score if tf > 0 else 0
+
+
+def ceiling(curve: cython.pointer[Curve], first: Skips, end: Skips) -> cython.float:
+    """No posting in these blocks scores more."""
+    lowest: cython.float = 1e30
+    while first < end:
+        lowest = min(lowest, curve.constant * first.inverse_tf + curve.by_length * first.ratio)
+        first += 1
+    if not curve.gain:
+        return curve.floor * _PADDING
+    return (curve.floor + curve.gain / (curve.by_tf + lowest)) * _PADDING

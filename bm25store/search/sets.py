@@ -1,0 +1,114 @@
+"""The live documents that have any, or all, of some terms.
+
+`scope` is None, or weights under which a term counts only in the fields that have one.
+"""
+
+import cython
+from cython.cimports.bm25store.index.masks import Mask, keep, keep_nonzero, mask_of
+from cython.cimports.bm25store.index.postings import WINDOW_ROOM, Cursor
+from cython.cimports.bm25store.index.view import Parts, Postings, View
+from cython.cimports.bm25store.native import Floats, Numbers, Words, uint32
+from cython.cimports.bm25store.search.scoring import Weights
+from cython.cimports.libc.string import memcpy
+
+
+def union(view: View, terms: list, scope: Weights | None) -> object:
+    mask: Mask = Mask(view.size)
+    cursor: Cursor = Cursor()
+    weights: Floats = cython.NULL
+    if scope is not None:
+        weights = scope.values
+    postings: Postings
+    index: uint32
+    for postings in terms:
+        for index in range(view.count):
+            cursor.open(postings.lists + index)
+            mask.add_list(cursor, view.parts[index].base, weights)
+    remove_dead(view, mask)
+    return mask.bitmap()
+
+
+def intersection(view: View, terms: list, scope: Weights | None, within: object) -> object:
+    """`within` is a bitmap to stay inside, or None."""
+    mask: Mask = Mask(view.size)
+    conjunction: Conjunction = Conjunction(view, terms, scope, within)
+    documents = cython.declare(uint32[WINDOW_ROOM])
+    count: uint32 = conjunction.next(documents)
+    while count:
+        mask.add(documents, count, view.parts[conjunction.part].base)
+        count = conjunction.next(documents)
+    return mask.bitmap()
+
+
+def remove_dead(view: View, mask: Mask) -> cython.int:
+    index: uint32
+    word: uint32
+    for index in range(view.count):
+        part: Parts = view.parts + index
+        words: Words = mask.words + part.base // 64
+        for word in range((part.documents + 63) // 64 if part.dead else 0):
+            words[word] &= ~part.dead[word]
+    return 0
+
+
+@cython.final
+@cython.cclass
+class Conjunction:
+    """Takes the rarest term's documents a block at a time, and probes the other terms for them.
+
+    `cursors` follow the order of the terms, and are open on the `part` of the last `next`.
+    """
+
+    def __init__(self, view: View, terms: list, scope: Weights | None, within: object) -> None:
+        self._view, self._postings, self._scope = view, terms, scope
+        self._within = None if within is None else mask_of(within, view.size)
+        self.cursors = [Cursor.__new__(Cursor) for _ in terms]
+        counts = [cython.cast(Postings, postings).documents for postings in terms]
+        self._order = [
+            self.cursors[index] for index in sorted(range(len(terms)), key=counts.__getitem__)
+        ]
+
+    def next(self, out: Numbers) -> cython.int:
+        """Put some more ordinals in `out` and return how many; 0 at the end."""
+        lead: Cursor = self._order[0]
+        count: uint32 = 0
+        while not count and (self._lead_block < lead.blocks or self._open_next_part()):
+            part: Parts = self._view.parts + self.part
+            lead.block = self._lead_block
+            self._lead_block += 1
+            documents: Numbers = lead.documents()
+            count = lead.count
+            memcpy(out, documents, 4 * count)
+            if part.dead:
+                count = keep(out, count, part.dead, False)
+            if self._within is not None:
+                count = keep(out, count, self._within.words + part.base // 64, True)
+            cursor: Cursor
+            for cursor in self._order:
+                if count and (cursor is not lead or self._scope is not None):
+                    count = self._holding(cursor, out, count)
+        return count
+
+    def _open_next_part(self) -> cython.int:
+        while self._opened < self._view.count:
+            self.part = self._opened
+            self._opened += 1
+            present: cython.bint = True
+            postings: Postings
+            for postings in self._postings:
+                present &= postings.lists[self.part].count > 0
+            if present:
+                index: cython.Py_ssize_t
+                for index in range(len(self._postings)):
+                    postings = self._postings[index]
+                    cython.cast(Cursor, self.cursors[index]).open(postings.lists + self.part)
+                self._lead_block = 0
+                return True
+        return False
+
+    def _holding(self, cursor: Cursor, documents: Numbers, count: uint32) -> uint32:
+        if self._scope is None:
+            return cursor.probe(documents, count, cython.NULL, documents, cython.NULL)
+        frequencies = cython.declare(cython.float[WINDOW_ROOM])
+        count = cursor.probe(documents, count, self._scope.values, documents, frequencies)
+        return keep_nonzero(documents, frequencies, count)

@@ -1,0 +1,132 @@
+"""Completions and corrections. Each is a word read from a document that the filter lets through."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from bm25store.analysis.tokens import CAMEL_KIND, FORM_PREFIX, HAN_KIND, LONGEST_PREFIX
+from bm25store.index.rules import searchable_text
+from bm25store.query.nodes import Phrase
+from bm25store.search import words
+from bm25store.search.plan import edits_allowed
+from bm25store.search.sets import union
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from pyroaring import BitMap
+
+    from bm25store.analysis.queries import Unit
+    from bm25store.analysis.tokens import Token
+    from bm25store.search.searcher import Searcher
+
+# A stem is offered only if one of its first few documents has it as a word.
+_WITNESSES = 8
+_CHINESE_DOCUMENTS = 50
+_LONGEST_CHINESE_WORD = 8
+
+
+def suggest(searcher: Searcher, text: str, k: int) -> list[str]:
+    """The text with its unknown words corrected, and its last word completed in up to k ways."""
+    units: list[Unit] = searcher.analysis.units(text)
+    if not units or not k:
+        return []
+    suggester = _Suggester(searcher)
+    last = units[-1]
+    while last.inner:
+        if last.token.kind == CAMEL_KIND:
+            break
+        last = last.inner[-1]
+    if last.token.kind == HAN_KIND:
+        return [text.rstrip() + ending for ending in suggester.chinese_endings(units, k)]
+
+    head, done = "", 0
+    for token in (unit.token for unit in units[:-1]):
+        correction = suggester.corrections(token, 1)
+        if correction:
+            head, done = head + text[done : token.start] + correction[0], token.end
+    head += text[done : last.token.start]
+    endings = suggester.completions(last.token, k) or suggester.corrections(last.token, k)
+    if not endings and done:
+        endings = [text[last.token.start : last.token.end]]
+    return [head + ending for ending in endings]
+
+
+class _Suggester:
+    def __init__(self, searcher: Searcher) -> None:
+        self._searcher, self._view = searcher, searcher.view
+
+    def completions(self, token: Token, k: int) -> list[str]:
+        prefix = token.form[:LONGEST_PREFIX]
+        found: list[str] = []
+        depth, before = 4 * k, -1
+        while len(found) < k:
+            keys = words.common_completions(self._view, prefix, min(depth, 1 << 30))
+            if len(keys) == before:
+                break
+            found, before = self._best(dict.fromkeys(keys, 0), k), len(keys)
+            depth *= 16
+        return found
+
+    def corrections(self, token: Token, k: int) -> list[str]:
+        edits = edits_allowed(token)
+        if not edits or self._holders(token.key):
+            return []
+        return self._best(words.near_words(self._view, token.form, edits), k)
+
+    def _best(self, distances: dict[bytes, int], k: int) -> list[str]:
+        """The nearest words, and among those the commonest."""
+        keys = sorted(distances, key=words.text_of)
+        if self._searcher.allowed is None:
+            counts = [postings.documents for postings in self._view.look_up(keys)]
+        else:
+            counts = [len(self._holders(key)) for key in keys]
+        found: dict[str, None] = {}
+        for key, count in sorted(
+            zip(keys, counts, strict=True), key=lambda pair: (distances[pair[0]], -pair[1])
+        ):
+            written = next(self._spellings(key), None) if count and len(found) < k else None
+            if written:
+                found[written] = None
+        return list(found)
+
+    def _holders(self, key: bytes) -> BitMap:
+        found: BitMap = union(self._view, self._view.look_up([key]), None)
+        return found if self._searcher.allowed is None else found & self._searcher.allowed
+
+    def _spellings(self, key: bytes) -> Iterator[str]:
+        word = words.text_of(key)
+        for text in self._texts(self._holders(key)[: 1 if key[:1] == FORM_PREFIX else _WITNESSES]):
+            for token in self._searcher.analysis.analyzer.tokens(
+                text, lambda form, _: form == word
+            ):
+                written = text[token.start : token.end]
+                keeps_case = token.kind == CAMEL_KIND or not self._searcher.analysis.analyzer.scans
+                yield written if keeps_case else written.lower()
+
+    def _texts(self, numbers: BitMap) -> Iterator[str]:
+        for number in numbers:
+            yield searchable_text(self._view.record(number).document(), self._view.settings.fields)
+
+    def chinese_endings(self, units: list[Unit], k: int) -> list[str]:
+        """What follows the last word in the documents, up to the end of a word."""
+        analysis = self._searcher.analysis
+        first = len(units) - 1
+        while first and units[first - 1].pair is not None:
+            first -= 1
+        typed = [unit.token.form for unit in analysis.words_in(units[first:])[-1]]
+        plan = self._searcher.plan(Phrase(b"".join(typed).decode()))
+        endings: Counter[str] = Counter()
+        for text in self._texts(self._searcher.matches(plan)[:_CHINESE_DOCUMENTS]):
+            for start, _, _ in plan.marks.find(text, "")[:_WITNESSES]:
+                following = text[start : start + _LONGEST_CHINESE_WORD]
+                run: list[Unit] = []
+                for unit in analysis.units(following):
+                    run.append(unit)
+                    if unit.pair is None:
+                        break
+                word = analysis.words_in(run)[0]
+                if len(word) >= len(typed):
+                    endings[following[word[len(typed) - 1].token.end : word[-1].token.end]] += 1
+        return [ending for ending, _ in endings.most_common(k)]

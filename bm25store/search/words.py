@@ -1,0 +1,229 @@
+"""Walks the dictionaries for words: those with a prefix, and those a few edits from a typo.
+
+A word is indexed as a term if it is its own stem, and otherwise as a form too (tokens.py).
+"""
+
+import cython
+from cython.cimports.bm25store.analysis import scanner, tokens
+from cython.cimports.bm25store.buffer import Buffer
+from cython.cimports.bm25store.index.terms import TermCursor
+from cython.cimports.bm25store.index.view import View
+from cython.cimports.bm25store.native import Bytes, Numbers, Output, uint8, uint32
+from cython.cimports.bm25store.search.blends import Blend
+from cython.cimports.libc.string import memcmp, memcpy, memset
+
+from bm25store.analysis.tokens import FORM_PREFIX, TERM_PREFIX
+
+
+def keys_starting(view: View, prefix: bytes) -> list[bytes]:
+    found: set = set()
+    cursor: TermCursor = TermCursor()
+    part: uint32
+    for part in range(view.count):
+        _seek(cursor, view, part, prefix)
+        while _starts_with(cursor, prefix):
+            found.add(cursor.current())
+            cursor.advance()
+    return sorted(found)
+
+
+def add_completions(blend: Blend, prefix: bytes) -> None:
+    """Add, once, each occurrence of a word whose key or form has this key's text as a prefix."""
+    cursor: TermCursor = TermCursor()
+    part: uint32
+    start: bytes
+    for start in (prefix, FORM_PREFIX + prefix[1:]) if prefix[:1] == TERM_PREFIX else (prefix,):
+        for part in range(blend.view.count):
+            _seek(cursor, blend.view, part, start)
+            while _starts_with(cursor, start):
+                # A form whose stem has the prefix too is counted there.
+                is_form: cython.bint = cursor.key[0] == tokens.FORMS
+                if not _is_annotated(cursor) or (
+                    is_form and cursor.key[cursor.size - 1] < len(start) - 1
+                ):
+                    blend.add_list(part, cython.address(cursor.list), 1)
+                cursor.advance()
+
+
+def common_completions(view: View, prefix: bytes, count: uint32) -> set[bytes]:
+    """About `count` of each segment's commonest terms, and forms, whose text has the prefix."""
+    found: set = set()
+    cursor: TermCursor = TermCursor()
+    by_magnitude = cython.declare(uint32[33])
+    part: uint32
+    start: bytes
+    for start in (TERM_PREFIX + prefix, FORM_PREFIX + prefix):
+        for part in range(view.count):
+            memset(by_magnitude, 0, cython.sizeof(by_magnitude))
+            _seek(cursor, view, part, start)
+            while _starts_with(cursor, start):
+                by_magnitude[_magnitude(cursor.list.count)] += _is_word(cursor)
+                cursor.advance()
+            least: uint32 = 32
+            room: uint32 = count
+            while least and by_magnitude[least] < room:
+                room -= by_magnitude[least]
+                least -= 1
+            _seek(cursor, view, part, start)
+            while _starts_with(cursor, start):
+                magnitude: uint32 = _magnitude(cursor.list.count)
+                if _is_word(cursor) and magnitude + (room > 0) > least:
+                    room -= magnitude == least
+                    found.add(cursor.current())
+                cursor.advance()
+    return found
+
+
+def near_words(view: View, word: bytes, edits: uint32) -> dict[bytes, int]:
+    """The keys of the words, without digits, that are within `edits` of this one, with how many."""
+    found: dict = {}
+    walk: _EditWalk = _EditWalk(word, edits)
+    cursor: TermCursor = TermCursor()
+    part: uint32
+    for namespace in (TERM_PREFIX, FORM_PREFIX):
+        for part in range(view.count):
+            _seek(cursor, view, part, namespace)
+            walk.collect(cursor, namespace[0], found)
+    return found
+
+
+def text_of(key: bytes) -> bytes:
+    return key[1:-2] if key[:1] == FORM_PREFIX else key[1:]
+
+
+@cython.final
+@cython.cclass
+class _EditWalk:
+    """Edit distance down a sorted dictionary, a swap counting as one.
+
+    Row n of the table is for a key's first n characters, so keys that start alike share rows,
+    and once a row is hopeless every key that starts that way is skipped.
+    """
+
+    _word: uint32[132]
+    _length: uint32
+    _edits: uint32
+    _characters: uint32[132]  # that the rows are for
+    _depth: uint32
+    _memory: Buffer
+    _rows: Output
+
+    def __init__(self, word: bytes, edits: uint32) -> None:
+        text: Bytes = cython.cast(Bytes, cython.cast(cython.p_char, word))
+        offset: uint32 = 0
+        while offset < len(word):
+            offset = _read_character(text, offset, self._word + self._length)
+            self._length += 1
+        self._edits, self._memory = edits, Buffer()
+        self._rows = self._memory.extend((scanner.LONGEST_TOKEN + 2) * (self._length + 1))
+        for offset in range(self._length + 1):
+            self._rows[offset] = offset
+
+    @cython.cfunc
+    def collect(self, cursor: TermCursor, namespace: uint8, found: dict) -> cython.int:
+        target = cython.declare(uint8[144])
+        self._depth = 0
+        while cursor.valid and cursor.key[0] == namespace:
+            size: uint32 = cursor.size - 2 * _is_annotated(cursor)
+            offset: uint32 = 1
+            depth: uint32 = 0
+            hopeful: cython.bint = True
+            character: uint32 = 0
+            while hopeful and offset < size:
+                offset = _read_character(cursor.key, offset, cython.address(character))
+                if depth >= self._depth or self._characters[depth] != character:
+                    self._depth = depth
+                    hopeful = not ord("0") <= character <= ord("9") and self._add_row(character)
+                depth += 1
+            if hopeful:
+                distance: uint32 = self._rows[depth * (self._length + 1) + self._length]
+                if distance <= self._edits and _is_word(cursor):
+                    found[cursor.current()] = distance
+                cursor.advance()
+            else:
+                memcpy(target, cursor.key, offset)
+                target[offset - 1] += 1  # UTF-8 has no byte 255
+                cursor.seek(target, offset)
+        return 0
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def _add_row(self, character: uint32) -> cython.bint:
+        """Keep the row, and return True, if a key that goes on from it could be near enough."""
+        depth: uint32 = self._depth
+        width: uint32 = self._length + 1
+        above: Output = self._rows + depth * width
+        row: Output = above + width
+        row[0] = depth + 1
+        lowest: uint32 = row[0]
+        column: uint32
+        for column in range(1, width):
+            cost: uint32 = min(
+                above[column - 1] + (self._word[column - 1] != character),
+                above[column] + 1,
+                row[column - 1] + 1,
+            )
+            if depth and column > 1 and self._word[column - 2] == character:
+                if self._word[column - 1] == self._characters[depth - 1]:
+                    cost = min(cost, (above - width)[column - 2] + 1)
+            row[column] = cost
+            lowest = min(lowest, cost)
+        self._characters[depth] = character
+        self._depth += lowest <= self._edits
+        return lowest <= self._edits
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _read_character(text: Bytes, offset: uint32, out: Numbers) -> uint32:
+    """Take one UTF-8 sequence as a number, and return the offset after it."""
+    first: uint8 = text[offset]
+    end: uint32 = offset + 1 + (first >= 0xC0) + (first >= 0xE0) + (first >= 0xF0)
+    out[0] = 0
+    while offset < end:
+        out[0] = out[0] << 8 | text[offset]
+        offset += 1
+    return end
+
+
+@cython.cfunc
+def _seek(cursor: TermCursor, view: View, part: uint32, key: bytes) -> cython.int:
+    cursor.open(view.parts[part].dictionary)
+    return cursor.seek(cython.cast(Bytes, cython.cast(cython.p_char, key)), len(key))
+
+
+@cython.cfunc
+@cython.inline
+def _starts_with(cursor: TermCursor, prefix: bytes) -> cython.bint:
+    size: cython.size_t = len(prefix)
+    return (
+        cursor.valid
+        and cursor.size >= size
+        and not memcmp(cursor.key, cython.cast(cython.p_char, prefix), size)
+    )
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _is_annotated(cursor: TermCursor) -> cython.bint:
+    """Whether the key ends in a form's shared length or a camelCase word's width."""
+    return cursor.size > 2 and cursor.key[cursor.size - 2] == 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _is_word(cursor: TermCursor) -> cython.bint:
+    return cursor.key[0] == tokens.FORMS or not _is_annotated(cursor)
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _magnitude(count: uint32) -> uint32:
+    magnitude: uint32 = 0
+    while count >> magnitude:
+        magnitude += 1
+    return magnitude
