@@ -1,0 +1,121 @@
+"""Exact BM25 search in one crash-safe file on a local disk, for Chinese and English."""
+
+from __future__ import annotations
+
+from bm25store.errors import (
+    CorruptStoreError,
+    DocumentError,
+    FormatError,
+    MissingExtraError,
+    QueryError,
+    ReadOnlyError,
+    SettingsError,
+    StorageError,
+    StoreBusyError,
+    StoreClosedError,
+    StoreError,
+    StoreNotFoundError,
+    UsageError,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from bm25store.evaluation import evaluate, tune
+    from bm25store.ingest import index_folder
+    from bm25store.maintenance import rebuild, verify
+    from bm25store.query.nodes import And, Fuzzy, Not, Or, Phrase, Prefix, Query, Term
+    from bm25store.query.parser import parse
+    from bm25store.reader import Reader
+    from bm25store.salvaging import Salvage, salvage
+    from bm25store.search.explain import Explanation, TermShare
+    from bm25store.search.fusion import RRF, Fusion, Weighted, fuse
+    from bm25store.search.hit import Hit
+    from bm25store.search.scorers import BM25, BM25L, BM25Plus, Boolean, Scorer, TfIdf
+    from bm25store.sharding import build_sharded
+    from bm25store.snapshot import Snapshot
+    from bm25store.store import Store, open
+    from bm25store.transaction import Transaction
+
+__version__ = "0.1.0"
+
+# Each module is imported when one of its names is first used, to keep start-up short.
+_EXPORTS = {
+    "evaluation": "evaluate tune",
+    "ingest": "index_folder",
+    "maintenance": "rebuild verify",
+    "query.nodes": "And Fuzzy Not Or Phrase Prefix Query Term",
+    "query.parser": "parse",
+    "reader": "Reader",
+    "salvaging": "Salvage salvage",
+    "search.explain": "Explanation TermShare",
+    "search.fusion": "RRF Fusion Weighted fuse",
+    "search.hit": "Hit",
+    "search.scorers": "BM25 BM25L BM25Plus Boolean Scorer TfIdf",
+    "sharding": "build_sharded",
+    "snapshot": "Snapshot",
+    "store": "Store open",
+    "transaction": "Transaction",
+}
+
+__all__ = [
+    "And",
+    "BM25",
+    "BM25L",
+    "BM25Plus",
+    "Boolean",
+    "CorruptStoreError",
+    "DocumentError",
+    "Explanation",
+    "FormatError",
+    "Fusion",
+    "Fuzzy",
+    "Hit",
+    "MissingExtraError",
+    "Not",
+    "Or",
+    "Phrase",
+    "Prefix",
+    "Query",
+    "QueryError",
+    "RRF",
+    "ReadOnlyError",
+    "Reader",
+    "Salvage",
+    "Scorer",
+    "SettingsError",
+    "Snapshot",
+    "StorageError",
+    "Store",
+    "StoreBusyError",
+    "StoreClosedError",
+    "StoreError",
+    "StoreNotFoundError",
+    "Term",
+    "TermShare",
+    "TfIdf",
+    "Transaction",
+    "UsageError",
+    "Weighted",
+    "build_sharded",
+    "evaluate",
+    "fuse",
+    "index_folder",
+    "open",
+    "parse",
+    "rebuild",
+    "salvage",
+    "tune",
+    "verify",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _EXPORTS.items():
+            if name in names.split():
+                globals()[name] = getattr(__import__(f"bm25store.{module}", fromlist=[name]), name)
+                return globals()[name]
+        raise AttributeError(f"module 'bm25store' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,235 @@
+"""The store, and opening one."""
+
+from __future__ import annotations
+
+import os
+
+from bm25store.errors import SettingsError
+from bm25store.handle import Handle, analyzer_for, reshaped
+from bm25store.index.catalog import catalog_of
+from bm25store.index.settings import Settings, word_list
+from bm25store.reader import Reader
+from bm25store.search import scorers
+from bm25store.storage import keys
+from bm25store.storage.reading import Reading
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from typing import Any, Self
+
+    from bm25store.analysis.analyzers import Tokenize
+    from bm25store.handle import Path
+    from bm25store.index.packing import Document
+    from bm25store.index.settings import Fields
+    from bm25store.index.vectors import Embed
+    from bm25store.index.view import View
+    from bm25store.search.filters import Where
+    from bm25store.snapshot import Snapshot
+    from bm25store.transaction import Ids, Transaction
+
+
+def open(
+    path: Path,
+    *,
+    fields: Fields | None = None,
+    analyzer: str | Tokenize | None = None,
+    language: str | None = None,
+    readonly: bool = False,
+    immutable: bool = False,
+    create: bool = True,
+    timeout: float = 30.0,
+    embed: Embed | None = None,
+) -> Store:
+    """Open a store, creating it if it is missing. docs/reference.md describes each option."""
+    tokenize = analyzer if callable(analyzer) else None
+    asked = reshaped(Settings(), fields, analyzer, language)
+
+    def new() -> Settings:
+        return asked.replace(fingerprint=analyzer_for(asked, tokenize).fingerprint())
+
+    handle = Handle(
+        path,
+        new=new if create else None,
+        tokenize=tokenize,
+        embed=embed,
+        readonly=readonly,
+        immutable=immutable,
+        timeout=timeout,
+    )
+    try:
+        saved = handle.settings()
+        for name, given in (("fields", fields), ("analyzer", analyzer), ("language", language)):
+            if given is not None and getattr(asked, name) != getattr(saved, name):
+                raise SettingsError(
+                    f"{handle.database.path!r} has {name}={getattr(saved, name)!r}, not "
+                    f"{getattr(asked, name)!r}; leave it out, or change it with store.rebuild({name}=...)"
+                )
+        handle.prepared(saved)
+    except BaseException:
+        handle.close()
+        raise
+    return Store(handle)
+
+
+class Store(Reader):
+    """Threads may share it. Every read sees the latest commit, from any process.
+
+    Writing and maintenance are imported when first used, so that a search starts quickly.
+    """
+
+    def __init__(self, handle: Handle) -> None:
+        self._handle = handle
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<bm25store.Store {self.path!r}{' (closed)' * self._handle.closed}>"
+
+    def close(self) -> None:
+        self._handle.close()
+
+    def _reading(self) -> Reading:
+        self._handle.require_open()
+        return Reading(self._handle.database)
+
+    def _view(self, reading: Reading) -> View:
+        return catalog_of(reading.database).view(reading)
+
+    def snapshot(self) -> Snapshot:
+        """The reading calls, on the present state whatever is written later."""
+        from bm25store.snapshot import Snapshot
+
+        return Snapshot(self._handle)
+
+    def documents(self, where: Where | None = None, *, vectors: bool = False) -> Iterator[Document]:
+        snapshot = self.snapshot()
+        documents = snapshot.documents(where, vectors=vectors)
+
+        def until_the_end() -> Iterator[Document]:
+            with snapshot:
+                yield from documents
+
+        return until_the_end()
+
+    def stats(self) -> dict[str, Any]:
+        with self._reading() as reading:
+            view = self._view(reading)
+        settings = view.settings
+        return {
+            "documents": view.documents,
+            "deleted": sum(info.deleted for info in view.manifest.segments),
+            "segments": len(view.segments),
+            "file_bytes": reading.database.file_bytes(),
+            "average_length": view.average_length(settings.fields.values()),
+            "fields": dict(settings.fields),
+            "analyzer": settings.analyzer,
+            "language": settings.language,
+            "dimension": settings.dimension,
+            "embedder": settings.embedder,
+            "scorer": repr(scorers.from_saved(settings.scorer)),
+            "format": keys.FORMAT_VERSION,
+        }
+
+    # Writing
+
+    def transaction(self) -> Transaction:
+        """Commits when its `with` block ends, and rolls back on an exception."""
+        from bm25store.transaction import Transaction
+
+        self._handle.require_writable()
+        return Transaction(self._handle)
+
+    def add(self, docs: Document | Iterable[Document]) -> int:
+        """Add one document or many, replacing by id. All or nothing, and durable on return."""
+        from bm25store.transaction import as_iterable, drafting, new_writer
+
+        with drafting(self._handle) as draft:
+            writer = new_writer(self._handle, draft)
+            added = writer.add(as_iterable(docs))
+            self._handle.require_open()
+            writer.commit()
+        return added
+
+    def delete(self, ids: Ids | None = None, *, where: Where | None = None) -> int:
+        """Delete by id or by filter, and return how many documents that was."""
+        with self.transaction() as transaction:
+            return transaction.delete(ids, where=where)
+
+    def configure(
+        self,
+        *,
+        words: Iterable[str] | None = None,
+        stop_words: Iterable[str] | None = None,
+        synonyms: Iterable[Iterable[str]] | None = None,
+        scorer: scorers.Scorer | None = None,
+    ) -> None:
+        """Save settings for queries. Each that is given replaces the one before."""
+        from bm25store.transaction import drafting
+
+        changes: dict[str, object] = {}
+        if words is not None:
+            changes["words"] = word_list(words, "words")
+        if stop_words is not None:
+            changes["stop_words"] = word_list(stop_words, "stop_words")
+        if synonyms is not None:
+            groups = synonyms if hasattr(synonyms, "__iter__") else [synonyms]
+            changes["synonyms"] = [word_list(group, "each group of synonyms") for group in groups]  # type: ignore[arg-type]
+        if scorer is not None:
+            changes["scorer"] = scorers.saved_form(scorer)
+        with drafting(self._handle) as draft:
+            if draft.settings.analyzer == "jieba" and changes.get("words") not in (
+                None,
+                draft.settings.words,
+            ):
+                raise SettingsError(
+                    "the jieba analyzer's words shape the index; use store.rebuild(words=...)"
+                )
+            if scorer is not None:
+                scorers.field_weights(scorer, draft.settings.fields)
+            draft.settings = draft.settings.replace(**changes)
+            self._handle.prepared(draft.settings)
+            draft.commit()
+
+    # Maintenance
+
+    def rebuild(
+        self,
+        *,
+        fields: Fields | None = None,
+        analyzer: str | Tokenize | None = None,
+        language: str | None = None,
+        words: Iterable[str] | None = None,
+    ) -> None:
+        """Analyse every document again, with whichever of these is given, in one commit."""
+        from bm25store.maintenance import rebuild_through
+
+        rebuild_through(self._handle, fields, analyzer, language, words)
+
+    def merge(self, paths: Path | Iterable[Path]) -> int:
+        """Take in other stores' documents as they are indexed; a later one wins on equal ids."""
+        from bm25store.maintenance import merge
+
+        return merge(self._handle, [paths] if isinstance(paths, str | os.PathLike) else paths)
+
+    def check(self) -> None:
+        """Verify the whole file, and raise `CorruptStoreError` if anything is wrong."""
+        from bm25store.maintenance import check
+
+        check(self._handle)
+
+    def compact(self) -> None:
+        """Rewrite the file at its smallest, with no trace of deleted text."""
+        from bm25store.maintenance import compact
+
+        compact(self._handle)
+
+    def backup(self, path: Path) -> None:
+        """Copy the latest commit to a new file, while writers go on."""
+        from bm25store.maintenance import backup
+
+        backup(self._handle, path)

@@ -1,0 +1,162 @@
+"""Several writes that commit together."""
+
+from __future__ import annotations
+
+from _thread import allocate_lock, get_ident
+from contextlib import contextmanager
+
+from bm25store import limits
+from bm25store.errors import DocumentError, QueryError, StoreClosedError, StoreError, UsageError
+from bm25store.handle import key_of, keys_of
+from bm25store.index.draft import Draft
+from bm25store.index.rules import describe
+from bm25store.index.writer import Writer
+from bm25store.search.filters import matching
+from bm25store.storage import registry
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from typing import Self
+
+    from bm25store.handle import Handle
+    from bm25store.index.packing import Document
+    from bm25store.search.filters import Where
+
+    Ids = str | int | Iterable[str | int]
+
+
+@contextmanager
+def drafting(handle: Handle) -> Iterator[Draft]:
+    """Hold the writer lock. A draft that is not committed is simply forgotten."""
+    handle.require_writable()
+    database = handle.database
+    registry.retain(database)
+    try:
+        database.lock_writer(handle.timeout)
+        try:
+            yield Draft(database)
+        finally:
+            database.unlock_writer()
+    finally:
+        registry.release(database)
+
+
+def new_writer(handle: Handle, draft: Draft) -> Writer:
+    return Writer(draft, handle.prepared(draft.settings)[1].analyzer, handle.embed)
+
+
+def as_iterable(docs: Document | Iterable[Document]) -> Iterable[Document]:
+    if isinstance(docs, dict):
+        return (docs,)
+    if isinstance(docs, str | bytes) or hasattr(docs, "keys") or not hasattr(docs, "__iter__"):
+        raise DocumentError(
+            f'cannot add {describe(docs)}; give a dict such as {{"id": 1, "text": "..."}}, or an iterable of them'
+        )
+    return docs
+
+
+class Transaction:
+    """Use it in a `with` block. A call that raises has no effect, and the others still commit."""
+
+    def __init__(self, handle: Handle) -> None:
+        self._handle = handle
+        self._writer: Writer | None = None
+        self._turn = allocate_lock()
+        self._caller: int | None = None
+
+    def __enter__(self) -> Self:
+        self._drafting = drafting(self._handle)
+        draft = self._drafting.__enter__()
+        try:
+            self._writer = new_writer(self._handle, draft)
+        except BaseException:
+            self._drafting.__exit__(None, None, None)
+            raise
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        try:
+            if error is None:
+                with self._call() as writer:
+                    writer.commit()
+        finally:
+            self._writer = None
+            self._drafting.__exit__(None, None, None)
+
+    @contextmanager
+    def _call(self) -> Iterator[Writer]:
+        self._handle.require_open()
+        writer = self._writer
+        if writer is None:
+            raise StoreClosedError(
+                "this transaction is not open; use it only inside its `with` block"
+            )
+        if not writer.intact:
+            raise StoreError(
+                "an earlier call failed halfway, so this transaction can only be rolled back"
+            )
+        if not self._turn.acquire(blocking=False):
+            raise UsageError(
+                "this transaction is busy with another call; make its calls one at a time"
+            )
+        try:
+            self._caller = get_ident()
+            yield writer
+        finally:
+            self._caller = None
+            self._turn.release()
+
+    def add(self, docs: Document | Iterable[Document]) -> int:
+        """Add one document or many, replacing by id, and return how many were given."""
+        with self._call() as writer:
+            undo = writer.savepoint()
+            try:
+                return writer.add(as_iterable(docs))
+            except BaseException:
+                if writer.intact:
+                    undo()
+                raise
+
+    def delete(self, ids: Ids | None = None, *, where: Where | None = None) -> int:
+        """Delete by id or by filter, and return how many documents that was."""
+        if (ids is None) == (where is None):
+            raise QueryError("delete takes either ids or where=, and exactly one of them")
+        if where is not None and _is_vacuous(where):
+            raise QueryError(
+                f"where={describe(where)} has no condition, so it would delete everything; "
+                'if that is meant, say where={"id": {"$exists": True}}'
+            )
+        with self._call() as writer:
+            if ids is not None:
+                return writer.delete_keys(keys_of(ids))
+            assert where is not None
+            with writer.settled() as view:
+                numbers = matching(view, where)
+            writer.delete_numbers(view, numbers)
+            return len(numbers)
+
+    def get(self, id: str | int) -> Document | None:
+        """The document as this transaction has left it, or None."""
+        key = key_of(id)
+        if self._writer is not None and self._caller == get_ident():
+            return self._writer.find(key)  # from the iterator that `add` or `delete` is reading
+        with self._call() as writer:
+            return writer.find(key)
+
+
+def _is_vacuous(where: object, depth: int = 0) -> bool:
+    """Whether a filter matches everything because parts of it are empty."""
+    if not isinstance(where, dict) or depth > limits.NESTING:
+        return False
+    for key, test in where.items():
+        children = (
+            [_is_vacuous(child, depth + 1) for child in test]
+            if isinstance(test, list | tuple)
+            else None
+        )
+        if children is None or not (
+            all(children) if key == "$and" else key == "$or" and any(children)
+        ):
+            return False
+    return True
