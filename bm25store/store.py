@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from bm25store.errors import SettingsError
+from bm25store.errors import SettingsError, StoreBusyError
 from bm25store.handle import Handle, analyzer_for, reshaped
 from bm25store.index.catalog import catalog_of
 from bm25store.index.settings import Settings, word_list
@@ -15,7 +15,7 @@ from bm25store.storage.reading import Reading
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Callable, Iterable, Iterator
     from typing import Any, Self
 
     from bm25store.analysis.analyzers import Tokenize
@@ -70,6 +70,12 @@ def open(
         handle.close()
         raise
     return Store(handle)
+
+
+def _create(
+    settings: Settings, tokenize: Tokenize | None, embed: Embed | None, path: Path
+) -> Store:
+    return Store(Handle(path, new=lambda: settings, tokenize=tokenize, embed=embed))
 
 
 class Store(Reader):
@@ -196,6 +202,33 @@ class Store(Reader):
             draft.commit()
 
     # Maintenance
+
+    def blueprint(self) -> Callable[[Path], Store]:
+        """A function that creates an empty store that this one can `merge`.
+
+        It can be pickled if the analyzer and the embedder can.
+        """
+        from functools import partial
+
+        settings = self._handle.settings().replace(dimension=None, synonyms=[])
+        return partial(_create, settings, self._handle.tokenize, self._handle.embed)
+
+    def discard(self) -> bool:
+        """Close, and remove the file if it has no documents and nobody else has it open."""
+        from bm25store.storage import files
+        from bm25store.transaction import drafting
+
+        database = self._handle.database
+        with self, drafting(self._handle) as draft:
+            if draft.base.documents or database.users > 2:  # this handle and its draft
+                return False
+            try:
+                database.require_alone()
+                files.remove(files.lock_path(database.path))
+                files.remove(database.path)
+            except (StoreBusyError, PermissionError):  # Windows keeps a file that is open
+                return False
+        return True
 
     def rebuild(
         self,

@@ -24,7 +24,7 @@ class Vocabulary:
         """The number of a key. Eight bytes must be readable after `text`."""
         head: uint64 = _word(text, min(size, 7)) << 8 | namespace
         mixed: uint64 = _hash(head, text, size)
-        check: uint32 = (mixed & 0xFFFF0000) | size
+        check: uint32 = cython.cast(uint32, mixed) >> 16 << 16 | size
         slots: cython.pointer[Slot] = cython.cast(cython.pointer[Slot], self._table.data)
         index: cython.size_t = (mixed >> 32) & self._mask
         while slots[index].head:

@@ -91,14 +91,13 @@ class Writer:
     def _embedding(
         self, documents: Iterator[Document], embed: vectors.Embed
     ) -> Iterator[tuple[Document, bytes]]:
-        # Copies, because an iterator may fill the same dict again.
-        while group := [
-            dict(d) if isinstance(d, dict) else d for d in islice(documents, _EMBED_AT_ONCE)
-        ]:
+        def checked(document: Document) -> Document:
+            require_id(document)
+            require_text(document, self.draft.settings)
+            return dict(document)  # an iterator may fill the same dict again
+
+        while group := list(map(checked, islice(documents, _EMBED_AT_ONCE))):
             settings = self.draft.settings
-            for document in group:
-                require_id(document)
-                require_text(document, settings)
             texts = [searchable_text(d, settings.fields) for d in group if d.get("vector") is None]
             rows = iter(vectors.embedded(embed, texts, settings.dimension) if texts else ())
             if settings.embedder is None:
