@@ -11,6 +11,7 @@ import importlib
 import io
 import sys
 
+from bm25store import __version__
 from bm25store.cli import terminal
 from bm25store.cli.parser import Parser
 from bm25store.errors import StoreError
@@ -100,9 +101,7 @@ def _without_command(argv: list[str]) -> int:
     if not parser.parse_args(argv).version:
         parser.print_help(sys.stderr)
         return 2
-    from importlib.metadata import version
-
-    print("bm25store", version("bm25store"))
+    print("bm25store", __version__)
     return 0
 
 

@@ -90,6 +90,17 @@ def add_matching(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_ranking(parser: argparse.ArgumentParser) -> None:
+    """What orders the matches, beyond the scorer."""
+    add = parser.add_argument
+    add("--collapse", metavar="KEY", help="keep the best hit for each value, as of path")
+    add("--feedback", action="store_true", help="expand the query from its best hits")
+    add("--mode", choices=["text", "vector", "hybrid"], help="text leaves the store's model out")
+    add("--alpha", type=float, help="fuse by score, with this share for BM25, not by rank")
+    add("--rerank", nargs="?", const=True, metavar="MODEL", help="rescore with a cross-encoder")
+    add("--candidates", type=options.at_least(1), metavar="N", help="hits to fuse or rerank (100)")
+
+
 def query(text: str, args: argparse.Namespace) -> str | bm25store.Query:
     return text if args.plain else bm25store.parse(text)
 
@@ -106,11 +117,27 @@ def scorer(args: argparse.Namespace, saved: bm25store.Scorer) -> bm25store.Score
     base: bm25store.Scorer = saved if kind is type(saved) else kind()
     if not given:
         return base
-    names = [name for name in ("k1", "b", "delta", "weights") if hasattr(base, name)]
-    if unknown := [name for name in given if name not in names]:
+    if unknown := [name for name in given if name not in vars(base)]:
         raise wrong_usage(f"the scorer {kind.__name__} has no {unknown[0]}; add --scorer bm25")
-    changed: bm25store.Scorer = kind(**{name: getattr(base, name) for name in names} | given)
+    changed: bm25store.Scorer = kind(**vars(base) | given)
     return changed
+
+
+def ranking(args: argparse.Namespace, saved: bm25store.Scorer) -> dict[str, Any]:
+    chosen = {
+        "scorer": scorer(args, saved),
+        "collapse": args.collapse,
+        "feedback": args.feedback,
+        "mode": args.mode,
+        "candidates": args.candidates,
+    }
+    if args.alpha is not None:
+        chosen["fusion"] = bm25store.Weighted(args.alpha)
+    if args.rerank is not None:
+        from bm25store.models import Reranker
+
+        chosen["rerank"] = Reranker() if args.rerank is True else Reranker(args.rerank)
+    return {name: value for name, value in chosen.items() if value is not None}
 
 
 def at_least(least: int) -> Callable[[str], int]:

@@ -3,12 +3,7 @@ from __future__ import annotations
 import argparse
 import sys
 
-import bm25store
 from bm25store.cli import options, stores, terminal
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _FACET_VALUES = 10
 
@@ -29,24 +24,23 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add("--count", action="store_true", help="print only how many documents match")
     add("--sort", metavar="[-]KEY", help="order by this key; with a dash, descending")
     add("--facet", action="append", default=[], metavar="KEY", help="count this key's values")
-    add("--collapse", metavar="KEY", help="keep the best hit for each value, as of path")
     options.add_matching(parser)
-    add("--feedback", action="store_true", help="expand the query from its best hits")
-    add("--mode", choices=["text", "vector", "hybrid"], help="text leaves the store's model out")
-    add("--alpha", type=float, help="fuse by score, with this share for BM25, not by rank")
-    add("--rerank", nargs="?", const=True, metavar="MODEL", help="rescore with a cross-encoder")
-    add("--candidates", type=options.at_least(1), metavar="N", help="hits to fuse or rerank (100)")
+    options.add_ranking(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     text = _query_text(args)
     query = None if text is None else options.query(text, args)
     matching = options.matching(args)
-    with _open(args) as store, store.snapshot() as view:
+    wants_model = bool(text) and args.mode != "text" and not (args.count or args.sort)
+    with stores.for_searching(args, wants_model) as store, store.snapshot() as view:
         if args.count:
             print(view.count(query, **matching))
             return 0
-        hits = view.search(query, args.k, **matching, **_ranking(args, store.scorer))
+        ranking = options.ranking(args, store.scorer)
+        hits = view.search(
+            query, args.k, order_by=args.sort, offset=args.offset, **matching, **ranking
+        )
         facets = {key: view.facets(key, query, k=_FACET_VALUES, **matching) for key in args.facet}
         if args.json:
             terminal.print_json({"id": hit.id, "score": hit.score, "doc": hit.doc} for hit in hits)
@@ -79,32 +73,3 @@ def _query_text(args: argparse.Namespace) -> str | None:
     if args.where is None and not (args.sort or args.facet or args.count):
         raise options.wrong_usage("give a QUERY, or list documents with --where or --sort")
     return None
-
-
-def _open(args: argparse.Namespace) -> bm25store.Store:
-    store = stores.for_reading(args)
-    wants_model = args.query and args.mode != "text" and not (args.count or args.sort)
-    embedder = stores.recorded_embedder(store) if wants_model else None
-    if embedder is None:
-        return store
-    with store:
-        return stores.for_reading(args, embed=embedder)
-
-
-def _ranking(args: argparse.Namespace, saved: bm25store.Scorer) -> dict[str, Any]:
-    ranking = {
-        "scorer": options.scorer(args, saved),
-        "order_by": args.sort,
-        "offset": args.offset,
-        "collapse": args.collapse,
-        "feedback": args.feedback,
-        "mode": args.mode,
-        "candidates": args.candidates,
-    }
-    if args.alpha is not None:
-        ranking["fusion"] = bm25store.Weighted(args.alpha)
-    if args.rerank is not None:
-        from bm25store.models import Reranker
-
-        ranking["rerank"] = Reranker() if args.rerank is True else Reranker(args.rerank)
-    return {name: value for name, value in ranking.items() if value is not None}

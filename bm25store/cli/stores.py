@@ -20,6 +20,16 @@ def for_reading(args: argparse.Namespace, **options: Any) -> bm25store.Store:
     return bm25store.open(args.store, readonly=True, immutable=args.immutable, **options)
 
 
+def for_searching(args: argparse.Namespace, wants_model: bool) -> bm25store.Store:
+    """For reading, and with the store's own model if it is wanted and there is one."""
+    store = for_reading(args)
+    embedder = recorded_embedder(store) if wants_model else None
+    if embedder is None:
+        return store
+    with store:
+        return for_reading(args, embed=embedder)
+
+
 def for_writing(args: argparse.Namespace, **options: Any) -> bm25store.Store:
     return bm25store.open(args.store, create=False, timeout=args.timeout, **options)
 
