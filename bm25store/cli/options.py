@@ -98,7 +98,7 @@ def add_ranking(parser: argparse.ArgumentParser) -> None:
     add("--mode", choices=["text", "vector", "hybrid"], help="text leaves the store's model out")
     add("--alpha", type=float, help="fuse by score, with this share for BM25, not by rank")
     add("--rerank", nargs="?", const=True, metavar="MODEL", help="rescore with a cross-encoder")
-    add("--candidates", type=options.at_least(1), metavar="N", help="hits to fuse or rerank (100)")
+    add("--candidates", type=at_least(1), metavar="N", help="hits to fuse or rerank (100)")
 
 
 def query(text: str, args: argparse.Namespace) -> str | bm25store.Query:

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import argparse
 import os
-from contextlib import contextmanager
 
 import bm25store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
     from typing import Any
 
     from bm25store.models import Embedder
@@ -38,17 +36,20 @@ def is_missing(path: str) -> bool:
     return not os.path.exists(path) or not os.path.getsize(path)
 
 
-@contextmanager
-def creating(args: argparse.Namespace, **options: Any) -> Iterator[bm25store.Store]:
+class creating:  # Not a contextlib generator, whose import `search` would pay for.
     """Opens or creates the store. A new one that a failure leaves empty is removed."""
-    is_new = is_missing(args.store)
-    with bm25store.open(args.store, timeout=args.timeout, **options) as store:
-        try:
-            yield store
-        except BaseException:
-            if is_new:
-                store.discard()
-            raise
+
+    def __init__(self, args: argparse.Namespace, **options: Any) -> None:
+        self._is_new = is_missing(args.store)
+        self._store = bm25store.open(args.store, timeout=args.timeout, **options)
+
+    def __enter__(self) -> bm25store.Store:
+        return self._store
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        with self._store:
+            if error and self._is_new:
+                self._store.discard()
 
 
 def chosen_embedder(args: argparse.Namespace) -> Embedder | None:
