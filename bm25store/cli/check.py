@@ -1,10 +1,11 @@
 import argparse
 
 import bm25store
+from bm25store.cli import options
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("store", metavar="STORE", help="the store's file")
+    options.add_path(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -55,7 +55,8 @@ def add(
             try:
                 count = store.add(documents)
             except DocumentError as error:
-                raise records.placed(error) from None
+                embeds = bool(args.embed or store.stats()["embedder"])
+                raise records.placed(error, reads_ahead=embeds) from None
     return f"indexed {terminal.counted(count, 'record')}; the store holds {len(store):,}"
 
 

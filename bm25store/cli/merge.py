@@ -1,6 +1,5 @@
 import argparse
 
-import bm25store
 from bm25store.cli import options, stores, terminal
 
 
@@ -12,12 +11,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    settings = {}
-    if stores.is_missing(args.store):
-        with bm25store.open(args.sources[0], readonly=True) as first:
-            stats = first.stats()
-        settings = {name: stats[name] for name in ("fields", "analyzer", "language")}
-    with stores.creating(args, **settings) as store:
+    with stores.creating(args, like=args.sources[0]) as store:
         count = store.merge(args.sources)
         print(f"merged {terminal.counted(count, 'document')}; the store holds {len(store):,}")
     return 0

@@ -24,8 +24,12 @@ def wrong_usage(message: str) -> argparse.ArgumentError:
     return argparse.ArgumentError(None, message)
 
 
-def add_store(parser: argparse.ArgumentParser, *, writes: bool) -> None:
+def add_path(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("store", metavar="STORE", help="the store's file")
+
+
+def add_store(parser: argparse.ArgumentParser, *, writes: bool) -> None:
+    add_path(parser)
     if writes:
         parser.add_argument(
             "--timeout",

@@ -1,11 +1,12 @@
 import argparse
 
-from bm25store.cli import options, stores, terminal
+import bm25store
+from bm25store.cli import options, stores
 from bm25store.ingest import decoding
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_store(parser, writes=True)
+    options.add_path(parser)
     options.add_settings(parser)
     parser.add_argument("--words", metavar="FILE", help="a user dictionary, one word a line")
 
@@ -17,12 +18,14 @@ def run(args: argparse.Namespace) -> int:
             lines = decoding.decode(file.read(), None).splitlines()
         # jieba's own dictionaries put a frequency and a tag after the word.
         words = [line.split()[0] for line in lines if line.strip()]
-    with stores.for_writing(args, embed=stores.chosen_embedder(args)) as store:
-        store.rebuild(
-            fields=args.field and dict(args.field),
-            analyzer=args.analyzer,
-            language=args.language,
-            words=words,
-        )
-        print("rebuilt", terminal.counted(len(store), "document"))
+    # By path, because a store whose stemmer has changed does not open until it is rebuilt.
+    bm25store.rebuild(
+        args.store,
+        fields=args.field and dict(args.field),
+        analyzer=args.analyzer,
+        language=args.language,
+        words=words,
+        embed=stores.chosen_embedder(args),
+    )
+    print("rebuilt")
     return 0

@@ -11,7 +11,7 @@ from bm25store.cli.terminal import BOLD, FAINT, MARK, PLACE, columns, has_colour
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Collection, Iterator, Sequence
     from typing import Any
 
     from bm25store import Hit
@@ -19,12 +19,13 @@ if TYPE_CHECKING:
     Cell = tuple[str, bool]  # A character, and whether it is part of a match.
 
 _INDENT = "   "
-_LONGEST_TITLE = 120
 _KEPT_LINE_FOR_LINE = ("markdown", "text", "code")
 _NEVER_BEGINS_A_LINE = "，。、；：！？）》”’」"
 
 
-def print_hits(hits: Sequence[Hit], first_rank: int, sort: str | None) -> None:
+def print_hits(
+    hits: Sequence[Hit], fields: Collection[str], first_rank: int, sort: str | None
+) -> None:
     colour = has_colour()
     # In a pipe a snippet stays on one line, for grep.
     room = columns() - len(_INDENT) if sys.stdout.isatty() else sys.maxsize
@@ -34,14 +35,9 @@ def print_hits(hits: Sequence[Hit], first_rank: int, sort: str | None) -> None:
             figure = printable(f"{key}: {hit.doc[key]}")
         place = styled(printable(_place(hit)), PLACE, colour)
         print(f"{rank}. {place}  {styled(figure, FAINT, colour)}")
-        text, marks = hit.passage()
-        title = hit.doc.get("title")
-        if isinstance(title, str) and title != text:
-            shortened = title if len(title) <= _LONGEST_TITLE else "…" + title[-_LONGEST_TITLE:]
-            for line in _wrapped(_cells(shortened, []), room):
-                print(_INDENT + styled(_marked(line, False), BOLD, colour))
-        for line in _wrapped(_cells(text, marks), room):
-            print(_INDENT + _marked(line, colour))
+        for cells, style in (_title(hit, fields), BOLD), (_snippet(hit, fields), ""):
+            for line in _wrapped(cells, room):
+                print(_INDENT + _marked(line, style, colour))
         print()
 
 
@@ -70,6 +66,22 @@ def _place(hit: Hit) -> str:
     if doc.get("kind") in _KEPT_LINE_FOR_LINE and (marks := hit.highlights("text")):
         line += doc["text"].count("\n", 0, marks[0][0])
     return f"{path}:{line}"
+
+
+def _title(hit: Hit, fields: Collection[str]) -> list[Cell]:
+    return _cells(*hit.passage("title")) if "title" in fields else []
+
+
+def _snippet(hit: Hit, fields: Collection[str]) -> list[Cell]:
+    """From the longest of the other fields that match, or else that do not."""
+
+    def merit(field: str) -> tuple[bool, int]:
+        return bool(hit.highlights(field)), len(str(hit.doc.get(field) or ""))
+
+    others = [field for field in fields if field != "title"]
+    if not others:
+        return []
+    return _cells(*hit.passage(max(others, key=merit) if len(others) > 1 else others[0]))
 
 
 def _cells(text: str, marks: Sequence[tuple[int, int]]) -> list[Cell]:
@@ -111,8 +123,8 @@ def _wrapped(cells: list[Cell], room: int) -> Iterator[list[Cell]]:
         yield cells[start:]
 
 
-def _marked(line: list[Cell], colour: bool) -> str:
+def _marked(line: list[Cell], style: str, colour: bool) -> str:
     return "".join(
-        styled("".join(character for character, _ in run), MARK, colour and is_marked)
+        styled("".join(character for character, _ in run), MARK if is_marked else style, colour)
         for is_marked, run in groupby(line, key=lambda cell: cell[1])
     )

@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
             return 0
         from bm25store.cli import results
 
-        results.print_hits(hits, args.offset + 1, args.sort)
+        results.print_hits(hits, store.fields, args.offset + 1, args.sort)
         results.print_facets(facets)
         if args.k and not hits and sys.stderr.isatty():
             suggestions = view.suggest(text, 1, where=args.where) if text else []

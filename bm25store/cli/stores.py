@@ -39,8 +39,12 @@ def is_missing(path: str) -> bool:
 class creating:  # Not a contextlib generator, whose import `search` would pay for.
     """Opens or creates the store. A new one that a failure leaves empty is removed."""
 
-    def __init__(self, args: argparse.Namespace, **options: Any) -> None:
+    def __init__(self, args: argparse.Namespace, like: str | None = None, **options: Any) -> None:
+        """A new store takes the settings of the store at `like`."""
         self._is_new = is_missing(args.store)
+        if like and self._is_new:
+            with bm25store.open(like, readonly=True) as model:
+                model.blueprint()(args.store).close()
         self._store = bm25store.open(args.store, timeout=args.timeout, **options)
 
     def __enter__(self) -> bm25store.Store:

@@ -46,7 +46,7 @@ def has_colour() -> bool:
 
 
 def styled(text: str, style: str, colour: bool) -> str:
-    return f"\x1b[{style}m{text}\x1b[0m" if colour and text else text
+    return f"\x1b[{style}m{text}\x1b[0m" if colour and style and text else text
 
 
 def columns() -> int:

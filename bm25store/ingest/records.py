@@ -94,11 +94,12 @@ class Records:
             return _key_named(self._id_key, keys)
         return _key_named("id", keys) or _key_named("_id", keys)
 
-    def placed(self, error: DocumentError) -> DocumentError:
+    def placed(self, error: DocumentError, *, reads_ahead: bool = False) -> DocumentError:
         """A store's complaint about the document that it has just drawn, with its file and line."""
         if self._current is None or isinstance(error, SourceError):
             return error
-        return self._current.error(error)
+        place = f"line {self._current.line}" + (" or shortly before" if reads_ahead else "")
+        return SourceError(f"{self._current.name}, {place}: {error}")
 
     def documents(
         self, fields: Collection[str], progress: Callable[[int], None] = lambda done: None

@@ -75,6 +75,11 @@ def test_a_hit_gives_the_line_of_its_match(cli):
     assert (title, snippet) == ("   a › Fruit", "   # Fruit First line, then a kumquat.")
 
 
+def test_a_match_in_the_title_alone_still_shows_the_text(cli, filled):
+    lines = cli("search", "s.bm25", "title:restore").out.splitlines()
+    assert lines[1:] == ["   Restore", "   Restore photos from a drive", ""]
+
+
 def test_no_control_character_of_a_document_is_printed(cli):
     nasty = "\x1b]0;x\x07\x9b2J\r\x08\u202e\ud800"
     with bm25store.open("s.bm25") as store:

@@ -58,6 +58,16 @@ def test_a_store_made_by_merge_has_the_settings_of_the_first(cli, filled):
     assert not os.path.exists("mixed.bm25")
 
 
+def test_a_user_dictionary_shapes_the_jieba_analyzer_and_survives_a_merge(cli):
+    Path("a.jsonl").write_text('{"id": "a", "text": "刘慈欣写了三体问题"}', "utf-8")
+    Path("words.txt").write_text("三体问题 100 n\n\n", "utf-8")
+    cli("index", "a.bm25", "a.jsonl")
+    assert cli("rebuild", "a.bm25", "--analyzer", "jieba", "--words", "words.txt").status == 0
+    assert cli("merge", "b.bm25", "a.bm25").status == 0
+    assert cli("search", "b.bm25", "三体问题", "--count").out == "1\n"
+    assert cli("search", "b.bm25", "问题", "--count").out == "0\n"
+
+
 def test_a_damaged_store_fails_its_check_and_can_be_salvaged(cli):
     noise = random.Random(0)
     with bm25store.open("whole.bm25") as store:
