@@ -2,15 +2,16 @@
 
 import argparse
 
-import bm25store
-from bm25store.cli.serve import store_arguments as arguments
+from bm25store.cli import options, stores
 
-__all__ = ["arguments", "run"]
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_store(parser, writes=False)
 
 
 def run(args: argparse.Namespace) -> int:
     from bm25store.integrations.mcp import create_server
 
-    with bm25store.open(args.store, readonly=True, immutable=args.immutable) as store:
+    with stores.for_reading(args) as store:
         create_server(store).run("stdio")
     return 0

@@ -3,18 +3,11 @@
 import argparse
 import contextlib
 
-import bm25store
-
-
-def store_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("store", metavar="STORE")
-    parser.add_argument(
-        "--immutable", action="store_true", help="nobody writes the store: use no lock file"
-    )
+from bm25store.cli import options, stores
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    store_arguments(parser)
+    options.add_store(parser, writes=False)
     parser.add_argument("--port", type=port, default=0, help="default: any free port")
     parser.add_argument(
         "--facet",
@@ -33,9 +26,6 @@ def port(text: str) -> int:
 def run(args: argparse.Namespace) -> int:
     from bm25store.web.server import serve
 
-    with (
-        bm25store.open(args.store, readonly=True, immutable=args.immutable) as store,
-        contextlib.suppress(KeyboardInterrupt),
-    ):
+    with stores.for_reading(args) as store, contextlib.suppress(KeyboardInterrupt):
         serve(store, args.port, args.facet, announce=lambda url: print(url, flush=True))
     return 0

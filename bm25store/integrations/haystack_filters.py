@@ -6,7 +6,7 @@ from typing import Any
 
 from bm25store import Store
 from bm25store.extras import needs_extra
-from bm25store.integrations.records import filter_key, missing_or_none
+from bm25store.integrations.records import filter_key
 
 with needs_extra("haystack"):
     from haystack.errors import FilterError
@@ -72,8 +72,8 @@ def _one_of(store: Store, key: str, values: list[Any]) -> Filter:
     options = [{key: {"$in": values}}]
     if key != "id":
         options += [_dated(store, key, "$eq", moment) for moment in map(_moment, values) if moment]
-    if None in values:
-        options.append(missing_or_none(key))
+    if None in values:  # Haystack does not tell a missing key from one that holds None.
+        options.append({key: {"$exists": False}})
     return {"$or": options}
 
 

@@ -1,7 +1,9 @@
 """A LlamaIndex retriever."""
 
 import asyncio
+import math
 from collections.abc import Iterable, Mapping
+from datetime import date
 from typing import Any
 
 from bm25store import Store
@@ -12,7 +14,6 @@ from bm25store.integrations.records import (
     all_of,
     filter_key,
     metadata_of,
-    missing_or_none,
     text_of,
     to_record,
 )
@@ -109,7 +110,9 @@ def _where(filters: MetadataFilters) -> dict[str, Any]:
 def _comparison(condition: MetadataFilter) -> dict[str, Any]:
     key = filter_key(condition.key)
     if condition.operator == FilterOperator.IS_EMPTY:
-        return {"$or": [missing_or_none(key), {key: ""}]}
+        # No filter names an empty list, so rule out a value of each type instead.
+        lowest = (False, -math.inf, "\0", b"", date.min)
+        return {"$not": {"$or": [{key: {"$gte": value}} for value in lowest]}}
     if condition.operator not in OPERATORS:
         raise QueryError(
             f"the filter on {condition.key!r} uses {condition.operator.value!r}, but metadata is "

@@ -50,11 +50,6 @@ def all_of(filters: Iterable[Mapping[str, Any] | None]) -> dict[str, Any] | None
     return {"$and": given} if given else None
 
 
-def missing_or_none(key: str) -> dict[str, Any]:
-    """Frameworks do not tell a missing key from one that holds None."""
-    return {"$or": [{key: None}, {key: {"$exists": False}}]}
-
-
 def _storable(value: Any) -> Any:
     """The frameworks' own loaders and splitters put tuples and paths into metadata."""
     if isinstance(value, list | tuple):

@@ -19,7 +19,7 @@ Runs = list[tuple[str, bool]]
 COMPARED_DEPTH = 100
 FACET_VALUES = 8
 TITLE_SIZE = 120
-SNIPPET_SIZE = 240
+SNIPPET_SIZE = 190
 
 
 class NoSuchDocumentError(QueryError):

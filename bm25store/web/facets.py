@@ -12,7 +12,7 @@ CANDIDATES = 16
 CHOSEN = 4
 LONGEST_LABEL = 200
 # A passage from a folder has these, and nobody would filter by them.
-BOOKKEEPING = frozenset({"line", "page", "anchor", "stamp"})
+BOOKKEEPING = frozenset({"line", "page", "anchor", "heading", "stamp"})
 
 
 def choose_facets(store: Store) -> list[str]:

@@ -56,7 +56,7 @@ def test_markup_in_a_document_stays_text(browser, url):
     # Without the content security policy, so that the page's own care is what is tested.
     page = browser.new_page(bypass_csp=True)
     page.goto(url)
-    page.fill("#query", f"hostile {MARKUP} ")
+    page.fill("#query", f"+hostile {MARKUP} ")
     expect(page.locator("#hits li")).to_have_count(1)
     for part in (".title", ".place", ".snippet"):
         expect(page.locator(f"#hits {part}")).to_contain_text(MARKUP)

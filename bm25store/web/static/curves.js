@@ -3,7 +3,7 @@
 import { byId, svg } from "./dom.js";
 import { colourClass, scoring } from "./terms.js";
 
-const PLOT = { left: 20, right: 272, top: 8, bottom: 106 };
+const PLOT = { left: 20, right: 272, top: 8, bottom: 102 };
 const STEPS = 120;
 
 const relativeLength = ({ explanation }) => explanation.length / explanation.average_length;
@@ -23,8 +23,8 @@ function draw(id, { xTicks, yTicks, caption, unit = "", bm25, tfidf, isTfIdf, do
       svg("line", { x1: PLOT.left, x2: PLOT.right, y1: py(y), y2: py(y) }),
       svg("text", { x: PLOT.left - 7, y: py(y) + 3, "text-anchor": "end" }, String(y)),
     ]),
-    ...xTicks.map((x) => svg("text", { x: px(x), y: PLOT.bottom + 13 }, `${x}${x ? unit : ""}`)),
-    svg("text", { x: px(xEnd / 2), y: PLOT.bottom + 27 }, caption),
+    ...xTicks.map((x) => svg("text", { x: px(x), y: PLOT.bottom + 15 }, `${x}${x ? unit : ""}`)),
+    svg("text", { x: px(xEnd / 2), y: PLOT.bottom + 31 }, caption),
     svg("polygon", { points: area }),
     line("tfidf", tfidf),
     line("bm25", bm25),

@@ -9,7 +9,16 @@ export function currentFilter() {
   return JSON.stringify(Object.fromEntries(keys.map(([key, values]) => [key, { $in: [...values] }])));
 }
 
-function option(key, value, number, most, onChange) {
+// An absolute path is shown by the shortest ending that tells it from the others.
+function shortName(value, others) {
+  const text = String(value);
+  if (!/^(\/|[A-Z]:\\)/.test(text)) return text || "(empty)";
+  const endings = [...text.matchAll(/[\\/](?=.)/g)].map(({ index }) => text.slice(index));
+  const isOwn = (ending) => !others.some((other) => other !== value && String(other).endsWith(ending));
+  return endings.findLast(isOwn)?.slice(1) ?? text;
+}
+
+function option(key, value, name, number, most, onChange) {
   const values = ticked.get(key);
   const box = html("input", { type: "checkbox", id: JSON.stringify([key, value]) });
   box.checked = values.has(value);
@@ -17,10 +26,8 @@ function option(key, value, number, most, onChange) {
     values[box.checked ? "add" : "delete"](value);
     onChange();
   };
-  const text = String(value);
-  const name = /^(\/|[A-Z]:\\)/.test(text) ? text.split(/[\\/]/).at(-1) || text : text; // Of a file.
-  const label = html("label", { title: text }, box,
-    html("span", { class: "value" }, name || "(empty)"),
+  const label = html("label", { title: value }, box,
+    html("span", { class: "value" }, name),
     html("span", { class: "count" }, number === undefined ? "" : count(number)));
   label.style.setProperty("--share", (number ?? 0) / most);
   return label;
@@ -31,7 +38,8 @@ function group({ key, values }, onChange) {
   const counts = new Map(values);
   const listed = [...new Set([...counts.keys(), ...ticked.get(key)])];
   const most = Math.max(1, ...counts.values());
-  const options = listed.map((value) => option(key, value, counts.get(value), most, onChange));
+  const options = listed.map((value) =>
+    option(key, value, shortName(value, listed), counts.get(value), most, onChange));
   return options.length && html("fieldset", {}, html("legend", {}, key), options);
 }
 

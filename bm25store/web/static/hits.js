@@ -3,7 +3,7 @@
 import { byId, html, marked, percent, score } from "./dom.js";
 import { scoring, shareBar, termLabel } from "./terms.js";
 
-const NAMED_TERMS = 4;
+const NAMED_TERMS = 6;
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
 function movement(rank, savedRank) {
