@@ -102,7 +102,7 @@ class Records:
         return SourceError(f"{self._current.name}, {place}: {error}")
 
     def documents(
-        self, fields: Collection[str], progress: Callable[[int], None] = lambda done: None
+        self, fields: Collection[str], progress: Callable[[int], object] = lambda done: None
     ) -> Iterator[Record]:
         """Documents for a store that searches `fields`. `progress` gets the bytes read so far."""
         repeats = _Repeats()

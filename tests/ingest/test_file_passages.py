@@ -174,7 +174,7 @@ def test_xhtml_and_deep_nesting_lose_no_text(read):
 
 
 def test_pdf_passages_have_pages_and_bookmarked_headings(read, pdf):
-    pages = [["1 Setup", "Plug it in."], ["Still setting up.", "2 Use", "Press the button."]]
+    pages = [["1 Setup", "Plug it in."], ["Still setting up, which takes rather longer than was promised.", "2 Use", "Press the button."]]
     docs = read("manual.pdf", pdf(pages, [("Setup", 0), ("Use", 1)]))
     assert outline(docs, "page") == [
         ("manual › Setup", 1),
@@ -182,6 +182,14 @@ def test_pdf_passages_have_pages_and_bookmarked_headings(read, pdf):
         ("manual › Use", 2),
     ]
     assert docs[2]["text"] == "2 Use\n\nPress the button."
+
+
+def test_a_running_header_is_no_passage(read, pdf):
+    pages = [["Setup", "Plug it in."], ["Manual 2 / 2", "Use", "Press."]]
+    docs = read("manual.pdf", pdf(pages, [("Setup", 0), ("Use", 1)]))
+    assert [(doc["heading"], doc["text"]) for doc in docs[1:]] == [
+        ("Use", "Manual 2 / 2\nUse\n\nPress.")
+    ]
 
 
 def test_word_gives_headings_and_tables(read):

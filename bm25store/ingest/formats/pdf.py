@@ -11,6 +11,8 @@ from bm25store.ingest.passages import Block, Content, unwrap
 
 # PDFium's marks for a word hyphenated at the end of a line, and its line ends.
 _UNPRINTED = str.maketrans("", "", "\x02\ufffe\r")
+# So little text above a page's first heading is its running header, no passage of its own.
+_LONGEST_PAGE_HEADER = 48
 
 
 def read(data: bytes) -> Content:
@@ -56,10 +58,13 @@ def _page(text: str, page: int, bookmarks: list[tuple[int, str]]) -> Iterator[Bl
         # On the page, a title has a line to itself, perhaps with a number and other spacing.
         spaced = r"\s*".join(map(re.escape, "".join(title.split())))
         found = re.compile(rf"^.{{0,16}}{spaced} *$", re.MULTILINE | re.I).search(text, start)
+        shown = title
         if found:
-            if before := text[start : found.start()].strip():
-                yield Block(unwrap(before), page=page)
-            start = found.end()
-        yield Block(found[0] if found else title, page=page, level=level, title=title)
+            if start or found.start() > _LONGEST_PAGE_HEADER:
+                if before := text[start : found.start()].strip():
+                    yield Block(unwrap(before), page=page)
+                start = found.start()
+            shown, start = text[start : found.end()], found.end()
+        yield Block(shown, page=page, level=level, title=title)
     if rest := text[start:].strip():
         yield Block(unwrap(rest), page=page)
