@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import argparse
 import importlib
-import io
 import sys
 
 from bm25store import __version__
@@ -41,12 +40,18 @@ COMMANDS = {
     "completion": "print a completion script for a shell",
 }
 INTERRUPTED = 130
+# The library's errors give their remedies in Python.
+_REMEDIES = {
+    "store.rebuild": "bm25store rebuild",
+    "fields=": "--field",
+    "embed=": "--embed",
+    "immutable=True": "--immutable",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs a command and returns its status: 0 done, 1 failed, 2 wrong usage."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    terminal.prepare_streams()
     try:
         status = _run(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
@@ -106,6 +111,7 @@ def _without_command(argv: list[str]) -> int:
 
 
 def _described(error: Exception) -> str:
-    if isinstance(error, StoreError) or not isinstance(error, OSError) or not error.strerror:
-        return str(error)
-    return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    remedy = " ".join(option for python, option in _REMEDIES.items() if python in str(error))
+    return f"{error} (on the command line: {remedy})" if remedy else str(error)

@@ -61,6 +61,7 @@ def _watch(
 ) -> None:
     from bm25store.ingest.watching import changes
 
+    args.force = False  # It confirmed what was gone at the start, not a drive that goes later.
     terminal.note("watching for changes; Ctrl-C ends it")
     try:
         for _ in changes(folders, lambda path: is_store_file(path, store)):

@@ -25,6 +25,15 @@ _UNPRINTABLE = (
 )
 
 
+def prepare_streams() -> None:
+    """Neither a closed stream nor a character that the locale lacks is a reason to fail."""
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 def printable(text: str) -> str:
     """The text on one line, with what a terminal would obey spelled out, as in `\\x1b`."""
     if text.isprintable():

@@ -57,7 +57,7 @@ def _name(file: File) -> str:
 
 
 def _short(title: str) -> str:
-    return " ".join(title.split())[:_LONGEST_HEADING]
+    return " ".join(title[: 8 * _LONGEST_HEADING].split())[:_LONGEST_HEADING]
 
 
 def _own_values(passage: Passage, name: str, kind: str) -> dict[str, Any]:

@@ -92,7 +92,7 @@ def test_fields_are_chosen_once(cli):
     for _ in range(2):
         assert cli("index", "s.bm25", "--field", "NAME=2", "a.csv").status == 0
     assert cli("stats", "s.bm25", "--json").objects[0]["fields"] == {"name": 2}
-    assert "rebuild" in cli("index", "s.bm25", "a.csv", "--field", "notes").err
+    assert "bm25store rebuild --field" in cli("index", "s.bm25", "a.csv", "--field", "notes").err
 
 
 def test_jsonl_needs_no_extra_and_other_files_say_which(cli, monkeypatch):
@@ -109,6 +109,14 @@ def test_jsonl_needs_no_extra_and_other_files_say_which(cli, monkeypatch):
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_standard_input(cli, command, pack):
     subprocess.run([*command, "index", "s.bm25", "-"], input=pack(GOOD.encode()), check=True)
+    assert cli("export", "s.bm25").ids == ["x"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs sh")
+def test_closed_streams_are_no_failure(cli, command):
+    closing = ["sh", "-c", '"$@" <&- >&- 2>&-', "sh"]
+    Path("a.jsonl").write_text(GOOD)
+    subprocess.run([*closing, *command, "index", "s.bm25", "a.jsonl", "-"], check=True)
     assert cli("export", "s.bm25").ids == ["x"]
 
 
@@ -141,18 +149,22 @@ def test_watch_follows_changes_until_interrupted(cli, command):
     os.mkdir("notes")
     Path("notes/a.md").write_text("apple")
     with subprocess.Popen(
-        [*command, "index", "s.bm25", "notes", "--watch"],
+        [*command, "index", "s.bm25", "notes", "--watch", "--force"],
         stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as watcher:
         try:
             assert "1 added" in watcher.stdout.readline()
+            assert "watching" in watcher.stdout.readline()
             Path("b.md").write_text("berry")
             os.rename("b.md", "notes/b.md")
             assert "1 added" in watcher.stdout.readline()
             os.remove("notes/a.md")
             assert "1 removed" in watcher.stdout.readline()
+            os.remove("notes/b.md")
+            assert "vanished" in watcher.stdout.readline()
         finally:
             watcher.send_signal(signal.SIGINT)
     assert watcher.returncode == 0

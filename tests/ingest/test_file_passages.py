@@ -174,7 +174,14 @@ def test_xhtml_and_deep_nesting_lose_no_text(read):
 
 
 def test_pdf_passages_have_pages_and_bookmarked_headings(read, pdf):
-    pages = [["1 Setup", "Plug it in."], ["Still setting up, which takes rather longer than was promised.", "2 Use", "Press the button."]]
+    pages = [
+        ["1 Setup", "Plug it in."],
+        [
+            "Still setting up, which takes rather longer than was promised.",
+            "2 Use",
+            "Press the button.",
+        ],
+    ]
     docs = read("manual.pdf", pdf(pages, [("Setup", 0), ("Use", 1)]))
     assert outline(docs, "page") == [
         ("manual › Setup", 1),
