@@ -65,6 +65,12 @@ def test_agreement_gives_no_credit_for_two_empty_answers(ours, theirs, share):
     assert race.agreement(ours, theirs) == share
 
 
+def test_unequal_counts_show_how_far_apart_they_are(taking):
+    entries = [Entry(OURS, taking(1, answer=200)), Entry("peer", taking(1, answer=199))]
+    row = race.race("", entries, [()], rounds=1)
+    assert row.cells()[2] == "peer 1 s (agrees 0%, totals 0.5% apart)"
+
+
 def test_targets_are_judged_against_the_best_peer():
     row = Row("work", {OURS: 0.002, "slow": 0.02, "quick": 0.001})
     assert row.at_least(2).cells()[3:] == ["0.5×", "≥ 2×: MISSED"]

@@ -113,6 +113,13 @@ def agreement(ours: list[Any], theirs: list[Any]) -> float | None:
     return statistics.fmean(shares) if shares else None
 
 
+def gap(ours: list[Any], theirs: list[Any]) -> float:
+    """How far apart two series of counts are, as a share of their total; 0 for other answers."""
+    pairs = [pair for pair in zip(ours, theirs, strict=True) if set(map(type, pair)) == {int}]
+    total = sum(map(max, pairs))
+    return float(sum(abs(one - other) for one, other in pairs) / total) if total else 0
+
+
 def _take_turns(
     entries: list[Entry], rounds: Sequence[Work]
 ) -> tuple[dict[str, list[list[float]]], dict[str, list[Any]]]:
@@ -141,4 +148,5 @@ def _row(
         calls=calls,
         modes={entry.engine: entry.mode for entry in entries if entry.mode},
         agreement={name: share for name, share in shares.items() if share is not None},
+        gaps={name: apart for name in shares if (apart := gap(answers[OURS], answers[name]))},
     )

@@ -26,6 +26,7 @@ class Row:
     calls: int = 1
     modes: dict[str, str] = field(default_factory=dict)
     agreement: dict[str, float] = field(default_factory=dict)
+    gaps: dict[str, float] = field(default_factory=dict)  # between counts, where they differ
     target: str = ""
     met: bool | None = None
     section: str = ""
@@ -78,5 +79,7 @@ class Row:
         notes = [self.modes[name]] if name in self.modes else []
         if name in self.agreement:
             notes.append(f"agrees {self.agreement[name]:.0%}")
+        if name in self.gaps:
+            notes.append(f"totals {self.gaps[name] * 100:.2g}% apart")
         figure = f"{name} {show(self.values[name], self.unit)}"
         return f"{figure} ({', '.join(notes)})" if notes else figure

@@ -52,7 +52,10 @@ class Workload:
         return self._sample("logged", [row["query"] for row in rows if row["tags"][0] in tags])
 
     def short(self) -> list[str]:
-        return self.drawn() if self.corpus.chinese else list(map(plain, self.logged("union")))
+        """Web queries, or words from the documents where those would find next to nothing."""
+        if self.corpus.chinese or (self.corpus.name == "en" and len(self.corpus) <= 100):
+            return self.drawn()
+        return list(map(plain, self.logged("union")))
 
     def questions(self, purpose: str = "questions") -> list[str]:
         path = self.options.file("zh-questions" if self.corpus.chinese else "questions")

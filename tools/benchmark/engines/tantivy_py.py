@@ -9,6 +9,7 @@ or dicts. On Chinese it includes jieba's cutting, but not the loading of jieba's
 Its parser drops a query's repeated words. That is less work, and lowers agreement on passages.
 """
 
+from contextlib import nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -209,12 +210,19 @@ class Tantivy(Engine):
         return self._snippets(self._with_prefix(text))
 
     def explain(self, text: str, doc_id: str) -> None:
-        self._any(text).explain(self.searcher, self._addresses(doc_id)[0]).to_json()
+        # It raises if the document does not match, as when jieba cuts it and the query unalike.
+        with suppress(ValueError) if self.chinese else nullcontext():
+            self._any(text).explain(self.searcher, self._addresses(doc_id)[0]).to_json()
 
     def similar(self, doc_id: str) -> list[str]:
         fields = {"body": self.searcher.doc(self._addresses(doc_id)[0])["body"]}
         query = Query.more_like_this_document_fields_query(
-            self.schema, fields, min_doc_frequency=1, min_term_frequency=1
+            self.schema,
+            fields,
+            min_doc_frequency=1,
+            min_term_frequency=1,
+            # It counts deleted documents too, and panics if that gives more than there are.
+            max_doc_frequency=self.size(),
         )
         return [found for found in self._top(query, 11) if found != doc_id][:10]
 

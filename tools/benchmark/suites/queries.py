@@ -7,7 +7,7 @@ from tools.benchmark.engines.base import entries
 from tools.benchmark.engines.ours import Ours
 from tools.benchmark.engines.pisa import Pisa
 from tools.benchmark.engines.tantivy_py import Tantivy
-from tools.benchmark.race import percentile_99, race, race_once, race_rounds
+from tools.benchmark.race import Summary, percentile_99, race, race_once, race_rounds
 from tools.benchmark.rows import Row
 from tools.benchmark.workload import calls
 
@@ -39,6 +39,6 @@ def run(bench: Bench) -> Iterator[Row]:
             yield race(f"{name}, {kind}", entries(pair, call), calls(queries)).at_least(2)
 
     typed = bench.workload(corpus, 1 / 6).keystrokes()
-    tail = {"Keystroke with snippets, 99th percentile": percentile_99}
+    tail: dict[str, Summary] = {"Keystroke with snippets, 99th percentile": percentile_99}
     for row in race_once(entries(pair, "keystroke"), calls(typed), tail):
         yield row.under(0.010)

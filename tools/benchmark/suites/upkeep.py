@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Iterator
 
 from tools.benchmark.bench import Bench
-from tools.benchmark.corpus import BUCKETS, Corpus
+from tools.benchmark.corpus import Corpus
 from tools.benchmark.engines.base import entries
 from tools.benchmark.engines.fts5 import Fts5
 from tools.benchmark.engines.ours import Ours, create
@@ -33,13 +33,13 @@ def building(bench: Bench, corpus: Corpus) -> Iterator[Row]:
 
 def writing(bench: Bench, corpus: Corpus) -> Iterator[Row]:
     load = bench.workload(corpus, 1 / 20)
-    buckets = load.random("buckets").sample(range(BUCKETS), 3)
+    buckets = [doc["bucket"] for doc in load.documents("buckets")[:3]]
     with bench.copies(corpus, Ours, Tantivy, Fts5) as engines, bench.scratch() as scratch:
         steps: dict[str, tuple[str, Work]] = {
             "`add` one, and find it": ("commit", load.new_documents()),
             "Replace one": ("replace", calls([[doc] for doc in load.documents()])),
             "`delete` one": ("delete", calls(load.ids("deleted"))),
-            "`delete(where=)`, 0.1%": ("delete_bucket", calls(buckets)),
+            "`delete(where=)`, one bucket": ("delete_bucket", calls(buckets)),
             "`backup`": ("backup", [(scratch / "backup",)]),
             "`check`": ("check", [()]),
             "`compact`": ("compact", [()]),
