@@ -8,9 +8,8 @@ from bm25store.handle import key_of
 from bm25store.index.rules import describe
 from bm25store.query.nodes import Query
 from bm25store.search.hit import Hit, hits_of
-from bm25store.search.plan import MATCHES
 from bm25store.search.scorers import Scorer, not_a_scorer
-from bm25store.search.searcher import Searcher
+from bm25store.search.searcher import Searcher, formula_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,13 +24,17 @@ if TYPE_CHECKING:
     from bm25store.search.filters import Where
     from bm25store.search.fusion import Fusion
     from bm25store.search.hybrid import Rerank
+    from bm25store.search.scoring import Formula
     from bm25store.storage.reading import Reading
+
+_MATCHES = ("any", "all", "loose")
 
 
 class Reader:
     """A string query is plain text, never syntax; `parse` reads syntax. None matches everything."""
 
     _handle: Handle
+    _formula: Formula | None = None  # the last one used
 
     def _reading(self) -> Reading:
         raise NotImplementedError
@@ -44,9 +47,14 @@ class Reader:
     ) -> Searcher:
         view = self._view(reading)
         _, analysis, saved = self._handle.prepared(view.settings)
-        if scorer is not None and not isinstance(scorer, Scorer):
+        formula = self._formula
+        if scorer is None:
+            scorer = saved
+        elif not isinstance(scorer, Scorer):
             raise not_a_scorer(scorer)
-        return Searcher(view, analysis, scorer or saved, where)
+        if formula is None or formula.view is not view or formula.scorer is not saved or scorer is not saved:
+            formula = self._formula = formula_for(view, scorer)
+        return Searcher(formula, analysis, where)
 
     @property
     def path(self) -> str:
@@ -62,7 +70,7 @@ class Reader:
     def scorer(self) -> Scorer:
         """The scorer that a search uses if it is given none."""
         with self._reading() as reading:
-            return self._searcher(reading, None).scorer
+            return self._handle.prepared(self._view(reading).settings)[2]
 
     # Documents
 
@@ -266,8 +274,8 @@ def _check(query: object, match: str) -> None:
         raise QueryError(
             f"the query has {size:,} characters; shorten it to {limits.QUERY_CHARACTERS:,}"
         )
-    if match not in MATCHES:
-        raise QueryError(f"match={describe(match)} is unknown; choose from {MATCHES}")
+    if match not in _MATCHES:
+        raise QueryError(f"match={describe(match)} is unknown; choose from {_MATCHES}")
 
 
 def _count(name: str, value: int) -> int:

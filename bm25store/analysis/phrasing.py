@@ -20,36 +20,39 @@ if TYPE_CHECKING:
     Steps = list[tuple[bytes | None, int]]  # keys, each with the positions that it covers
     KeysAfter = Callable[[bytes], list[bytes]]
 
-_MOST_SPELLINGS = 64
+# Of groups, and of spellings in one group.
+_MOST_SPELLINGS = 16
 
 
 def spellings(
     analysis: QueryAnalyzer, text: str, *, sloppy: bool, keys_starting: KeysAfter
-) -> list[Spelling]:
-    """The plainest comes first. `keys_starting` lists the index's keys that have a prefix."""
-    units = list(_without_compounds(analysis.units(text)))
-    loose_ends = _word_ends(analysis, units) if sloppy else set()
-    choices: list[list[Steps]] = []
+) -> list[list[Spelling]]:
+    """In groups, the plainest first; a document with any of a group has the keys of its first.
+
+    `keys_starting` lists the index's keys that have a prefix.
+    """
+    units = analysis.units(text)
+    if any(unit.inner for unit in units):
+        units = list(_without_compounds(units))
+    loose_ends = _word_ends(analysis, units) if sloppy else ()
+    choices: list[list[list[Steps]]] = []  # for each unit: its groups, and their ways
     paired = False
     for unit in units:
         token = unit.token
         if unit.pair is not None and token.position not in loose_ends:
-            choices.append([[(unit.pair.key, 1)]])
+            choices.append([[[(unit.pair.key, 1)]]])
             paired = True
             continue
-        ways: list[Steps] = [
-            [(None if paired else token.key, 1 if token.kind == CAMEL_KIND else token.width)]
-        ]
+        camel = token.kind == CAMEL_KIND
+        ways: list[Steps] = [[(None if paired else token.key, 1 if camel else token.width)]]
         paired = False
-        if token.kind == CAMEL_KIND:
-            ways.append([(part.token.key, 1) for part in unit.inner])
-        if token.stems or token.kind == CAMEL_KIND:
-            wide = keys_starting(TERM_PREFIX + token.form + b"\0") if unit is not units[-1] else []
-            ways += [[(key, key[-1])] for key in wide]
-        choices.append(ways)
-    return (
-        [_laid_out(steps) for steps in islice(product(*choices), _MOST_SPELLINGS)] if units else []
-    )
+        if (token.stems or camel) and unit is not units[-1]:
+            ways += [[(key, key[-1])] for key in keys_starting(TERM_PREFIX + token.form + b"\0")]
+        choices.append([ways, [[(part.token.key, 1) for part in unit.inner]]] if camel else [ways])
+    return [
+        list(map(_laid_out, islice(product(*group), _MOST_SPELLINGS)))
+        for group in islice(product(*choices), _MOST_SPELLINGS if units else 0)
+    ]
 
 
 def _without_compounds(units: list[Unit]) -> Iterator[Unit]:

@@ -21,19 +21,7 @@ _STOP_WORD = 0.1
 @cython.freelist(64)
 @cython.cclass
 class QueryTerm:
-    token = cython.declare(Token, visibility="readonly")
-    weight = cython.declare(cython.double, visibility="readonly")
-    strong = cython.declare(cython.bint, visibility="readonly")
-    # Whether match="all" demands it.
-    required = cython.declare(cython.bint, visibility="readonly")
-    stop = cython.declare(cython.bint, visibility="readonly")
-    # The word that it comes from, in the text.
-    start = cython.declare(cython.Py_ssize_t, visibility="readonly")
-    end = cython.declare(cython.Py_ssize_t, visibility="readonly")
-    # For a camelCase word: the terms that, all together, also match it.
-    parts = cython.declare(list, visibility="readonly")
-    # For a word with synonyms: the texts that count as one term.
-    synonyms = cython.declare(list, visibility="readonly")
+    """A term to look for, and what it counts for."""
 
 
 @cython.final

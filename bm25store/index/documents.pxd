@@ -31,3 +31,4 @@ cdef class DocumentWriter:
     cdef int _end_block(self) except -1
 
 cdef Record fetch(Stream starts, Stream blocks, uint32 ordinal, object decompressor, bytes vector, Buffer spill)
+cdef int prefetch_record(Stream starts, Stream blocks, uint32 ordinal, bint deep, Buffer spill) except -1

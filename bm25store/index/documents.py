@@ -12,7 +12,15 @@ One stream holds the u32 offset of each document's block; another holds the bloc
 import cython
 from cython.cimports.bm25store.buffer import Buffer, read_varint
 from cython.cimports.bm25store.index.documents import Entry
-from cython.cimports.bm25store.native import Bytes, Loose32, Numbers, Words, uint32, uint64
+from cython.cimports.bm25store.native import (
+    Bytes,
+    Loose32,
+    Numbers,
+    Words,
+    prefetch,
+    uint32,
+    uint64,
+)
 from cython.cimports.bm25store.storage.stream import Stream, view
 from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8
 
@@ -112,6 +120,17 @@ def fetch(
     record._block, record._ordinal = blocks.read(offset, size), ordinal
     record._decompressor, record.row = decompressor, vector
     return record
+
+
+def prefetch_record(starts: Stream, blocks: Stream, ordinal: uint32, deep: cython.bint, spill: Buffer) -> cython.int:
+    """Ask for where the block's offset is or, if `deep`, for the block."""
+    start: Bytes = view(cython.address(starts.chunks), 4 * ordinal, 4, spill)
+    line: uint32
+    if deep:
+        start = view(cython.address(blocks.chunks), cython.cast(Loose32, start).value, 1, spill)
+    for line in range(8 if deep else 1):
+        prefetch(start + 64 * line)
+    return 0
 
 
 @cython.final

@@ -57,12 +57,13 @@ cdef class Cursor:
     cdef Skip _only_skip
 
     # The loaded block.
-    cdef uint32 count
+    cdef uint32 count, found
     cdef Bytes bits  # NULL in a sparse block
     cdef uint32 _loaded, _first, _gap_width, _position_width, _field_count
     cdef Bytes _gaps
     cdef FieldCounts[MOST_FIELDS] _fields
-    cdef bint _has_documents, _has_ranks
+    cdef bint _has_documents
+    cdef uint32 _ranked  # words
     cdef uint16[WINDOW_WORDS] _ranks
     cdef uint32 _counted
     cdef uint64 _occurrences_counted
@@ -75,9 +76,9 @@ cdef class Cursor:
     cdef Numbers documents(self) except NULL nogil
     cdef void frequencies(self, Floats weights, Floats out) noexcept nogil
     cdef int probe(self, Numbers candidates, uint32 count, Floats weights, Numbers found, Floats out) except -1 nogil
-    cdef int index_of(self, uint32 document) except -1 nogil
+    cdef int find(self, uint32 document) except -1 nogil
     cdef int occurrences(self, uint32 index, uint32 document, int layout, Buffer out) except -1 nogil
-    cdef void _rank_words(self) noexcept nogil
+    cdef void _rank_words(self, uint32 offset) noexcept nogil
     cdef uint32 _rank(self, uint32 offset) noexcept nogil
     cdef void _weigh(self, Numbers indexes, uint32 count, Floats weights, Floats out) noexcept nogil
     cdef uint64 _occurrences_before(self, uint32 index) noexcept nogil

@@ -44,6 +44,7 @@ from cython.cimports.bm25store.native import (
     Numbers,
     Words,
     count_ones,
+    prefetch,
     trailing_zeros,
     uint8,
     uint32,
@@ -53,6 +54,7 @@ from cython.cimports.bm25store.storage.stream import view
 from cython.cimports.libc.string import memset
 
 _NONE = cython.declare(uint32, 0x7FFFFFFF)
+_ONE = cython.declare(uint64, 1)
 
 
 @cython.final
@@ -122,9 +124,11 @@ class Cursor:
             self._fields[index] = FieldCounts(data, trailing_zeros(number), codings[index])
             number &= number - 1
             data += (self.count * (codings[index] & WIDTH) + 7) >> 3
-        self._has_documents = self._has_ranks = False
+        self._has_documents, self._ranked = False, 0
         self._counted = self._occurrences_counted = 0
         self._loaded = self.block
+        for index in range(3):  # most often the next block is wanted next
+            prefetch(data + 64 * index)
         return 0
 
     def window_start(self) -> uint32:
@@ -197,7 +201,7 @@ class Cursor:
                     hits += (bits[(document - base) >> 3] >> (document & 7)) & 1
                     candidates += 1
                 if weights and hits:
-                    self._rank_words()
+                    self._rank_words(found[hits - 1] - base)
                     for hit in range(hits):
                         indexes[hit] = self._rank(found[hit] - base)
             else:
@@ -215,14 +219,21 @@ class Cursor:
             total += hits
         return total
 
-    def index_of(self, document: uint32) -> cython.int:
-        """Load the block of a document that the list holds, and return its index there."""
-        self.seek(document)
+    def find(self, document: uint32) -> cython.int:
+        """Whether the list holds a document. If so, `found` is its index in the loaded block."""
+        if not self.seek(document):
+            return False
         self.load()
         if not self.bits:
-            return _lower_bound(self.documents(), self.count, document)
-        self._rank_words()
-        return self._rank(document - self.window_start())
+            documents: Numbers = self.documents()
+            self.found = _lower_bound(documents, self.count, document)
+            return documents[self.found] == document
+        offset: uint32 = document - self.window_start()
+        if offset >= WINDOW or not (self.bits[offset >> 3] >> (offset & 7)) & 1:
+            return False
+        self._rank_words(offset)
+        self.found = self._rank(offset)
+        return True
 
     def occurrences(
         self, index: uint32, document: uint32, layout: cython.int, out: Buffer
@@ -253,15 +264,15 @@ class Cursor:
             bit += count * width
         return 0
 
-    def _rank_words(self) -> cython.void:
-        if self._has_ranks:
-            return
-        rank: uint32 = 0
-        word: uint32
-        for word in range(WINDOW_WORDS):
-            self._ranks[word] = rank
+    def _rank_words(self, offset: uint32) -> cython.void:
+        """Count the bits before each word, as far as the one that has `offset`."""
+        word: uint32 = self._ranked
+        rank: uint32 = self._ranks[word]
+        while word < offset >> 6:
             rank += count_ones(cython.cast(Loose64, self.bits)[word].value)
-        self._has_ranks = True
+            word += 1
+            self._ranks[word] = rank
+        self._ranked = word
 
     def _rank(self, offset: uint32) -> uint32:
         """How many of a dense block's bits are set before this one."""
@@ -292,11 +303,8 @@ class Cursor:
             self._counted = self._occurrences_counted = 0
         total: uint64 = self._occurrences_counted
         slot: uint32
-        earlier: uint32
         for slot in range(self._field_count):
-            field: FieldCounts = self._fields[slot]
-            for earlier in range(self._counted, index):
-                total += _count_at(field, earlier)
+            total += _sum(self._fields[slot], self._counted, index)
         self._counted, self._occurrences_counted = index, total
         return total
 
@@ -313,7 +321,7 @@ def layout_of(namespace: uint8) -> cython.int:
 def set_bits(bits: Bytes, words: uint32, base: uint32, out: Numbers) -> uint32:
     """List the bits that are set, counting from `base`, and return how many. May write 3 more."""
     first: Numbers = out
-    top: uint64 = cython.cast(uint64, 1) << 63  # keeps the count of zeros defined
+    top: uint64 = _ONE << 63  # keeps the count of zeros defined
     index: uint32
     step: uint32
     for index in range(words):
@@ -335,7 +343,7 @@ def set_bits(bits: Bytes, words: uint32, base: uint32, out: Numbers) -> uint32:
 @cython.exceptval(check=False)
 def _bits_at(data: Bytes, bit: uint64, width: uint32) -> uint32:
     word: uint64 = cython.cast(Loose64, data + (bit >> 3)).value
-    return (word >> (bit & 7)) & ((cython.cast(uint64, 1) << width) - 1)
+    return (word >> (bit & 7)) & ((_ONE << width) - 1)
 
 
 @cython.cfunc
@@ -345,6 +353,28 @@ def _bits_at(data: Bytes, bit: uint64, width: uint32) -> uint32:
 def _count_at(field: FieldCounts, index: uint32) -> uint32:
     width: uint32 = field.coding & WIDTH
     return _bits_at(field.data, index * width, width) + (field.coding & LESS_ONE != 0)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _sum(field: FieldCounts, first: uint32, end: uint32) -> uint64:
+    """Of a range of counts, by counting the ones at each place in many of them at once."""
+    width: uint32 = field.coding & WIDTH
+    total: uint64 = (end - first) * (field.coding & LESS_ONE != 0)
+    if not width:
+        return total
+    group: uint32 = 56 // width
+    lowest_bits: uint64 = ((_ONE << (group * width)) - 1) // ((_ONE << width) - 1)
+    place: uint32
+    while first < end:
+        bit: uint32 = first * width
+        word: uint64 = cython.cast(Loose64, field.data + (bit >> 3)).value >> (bit & 7)
+        word &= (_ONE << (min(group, end - first) * width)) - 1
+        for place in range(width):
+            total += cython.cast(uint64, count_ones(word & (lowest_bits << place))) << place
+        first += group
+    return total
 
 
 @cython.cfunc
@@ -369,7 +399,7 @@ def _unpack_groups(
     data: Bytes, width: uint32, count: uint32, out: Numbers, group: uint32
 ) -> cython.void:
     """Take `group` numbers from each load. The compiler unrolls it for each constant."""
-    mask: uint64 = (cython.cast(uint64, 1) << width) - 1
+    mask: uint64 = (_ONE << width) - 1
     end: Numbers = out + count
     bit: uint32 = 0
     step: uint32

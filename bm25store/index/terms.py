@@ -15,7 +15,7 @@ from cython.cimports.bm25store.buffer import Buffer, read_varint
 from cython.cimports.bm25store.index.postings import Lists
 from cython.cimports.bm25store.index.terms import KEYS_IN_BLOCK, BlockStart, Dictionary
 from cython.cimports.bm25store.native import Bytes, Loose64, Words, swap_bytes, uint32, uint64
-from cython.cimports.bm25store.storage.stream import view
+from cython.cimports.bm25store.storage.stream import CHUNK_BYTES, view
 from cython.cimports.libc.string import memcmp, memcpy
 
 
@@ -110,6 +110,9 @@ class TermCursor:
 
     def _start(self, block: uint32) -> cython.pointer[cython.const[BlockStart]]:
         size: uint64 = cython.sizeof(BlockStart)
+        chunk: Bytes = self._dictionary.starts.addresses[block * size // CHUNK_BYTES]
+        if chunk:  # a start never crosses chunks
+            return cython.cast(cython.pointer[BlockStart], chunk + block * size % CHUNK_BYTES)
         start: Bytes = view(self._dictionary.starts, block * size, size, self._probe_spill)
         return cython.cast(cython.pointer[BlockStart], start)
 

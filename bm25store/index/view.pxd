@@ -29,9 +29,14 @@ cdef class View:
     cdef uint32 count
     cdef Buffer _memory
     cdef object _live
+    cdef dict _remembered
 
+    cpdef Postings postings(self, bytes key)
+    cpdef Postings look_up(self, bytes key)
+    cdef int _remember(self, object name, object found) except -1
     cdef Postings new_postings(self)
     cdef uint32 part_of(self, uint32 number) noexcept nogil
+    cdef int prefetch_records(self, list numbers, Buffer spill) except -1
     cdef Record record_with(self, uint32 number, Buffer spill)
 
 cdef int add_live(Parts part, Lists posting_list, Cursor cursor, Buffer numbers) except -1 nogil

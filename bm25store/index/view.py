@@ -6,13 +6,15 @@ Numbers follow the order of writing. Bases are multiples of 64, so masks split a
 
 import cython
 from cython.cimports.bm25store.buffer import Buffer
-from cython.cimports.bm25store.index.documents import Record
+from cython.cimports.bm25store.index.documents import Record, prefetch_record
 from cython.cimports.bm25store.index.masks import keep
 from cython.cimports.bm25store.index.postings import Cursor, Lists, PostingList
 from cython.cimports.bm25store.index.segment import Deletes, Segment
 from cython.cimports.bm25store.index.terms import LONGEST_KEY, TermCursor
 from cython.cimports.bm25store.index.view import Part, Parts
 from cython.cimports.bm25store.native import Bytes, Numbers, uint32
+
+_REMEMBERED_BYTES = cython.declare(cython.size_t, 4 << 20)
 
 
 @cython.final
@@ -30,7 +32,7 @@ class View:
     def __init__(self, manifest: object, settings: object, segments: list, deletes: list) -> None:
         self.manifest, self.settings = manifest, settings
         self.segments, self.deletes, self.bases = segments, deletes, []
-        self.count, self._memory = len(segments), Buffer()
+        self.count, self._memory, self._remembered = len(segments), Buffer(), {}
         self.parts = cython.cast(Parts, self._memory.zeroed(self.count * cython.sizeof(Part)))
         index: uint32
         for index in range(self.count):
@@ -83,30 +85,58 @@ class View:
             rest.remove_range(base, self.size)
         return found[::-1]
 
-    def look_up(self, keys: list) -> list[Postings]:
+    def postings(self, key: bytes) -> Postings:
+        """`look_up` for a query's words, most of which the next query will have too."""
+        postings: Postings = self._remembered.get(key)
+        if postings is None:
+            postings = self.look_up(key)
+            self._remember(key, postings)
+        return postings
+
+    def look_up(self, key: bytes) -> Postings:
         terms: TermCursor = TermCursor.__new__(TermCursor)
         cursor: Cursor = None
-        found: list = []
-        key: bytes
+        postings: Postings = self.new_postings()
         index: uint32
-        for key in keys:
-            postings: Postings = self.new_postings()
-            found.append(postings)
-            for index in range(self.count if len(key) <= LONGEST_KEY else 0):
+        for index in range(self.count if len(key) <= LONGEST_KEY else 0):
+            terms.open(self.parts[index].dictionary)
+            if terms.find(cython.cast(Bytes, cython.cast(cython.p_char, key)), len(key)):
+                postings.lists[index] = terms.list
+                postings.documents += terms.list.count
+                if self.parts[index].dead:
+                    if cursor is None:
+                        cursor = Cursor.__new__(Cursor)
+                    dead: Deletes = self.deletes[index]
+                    postings.documents -= dead.among(postings.lists + index, cursor)
+        return postings
+
+    def keys_starting(self, prefix: bytes) -> list[bytes]:
+        """For a prefix that few keys have."""
+        found = self._remembered.get((prefix,))
+        if found is None:
+            keys: set = set()
+            terms: TermCursor = TermCursor.__new__(TermCursor)
+            index: uint32
+            for index in range(self.count):
                 terms.open(self.parts[index].dictionary)
-                if terms.find(cython.cast(Bytes, cython.cast(cython.p_char, key)), len(key)):
-                    postings.lists[index] = terms.list
-                    postings.documents += terms.list.count
-                    if self.parts[index].dead:
-                        if cursor is None:
-                            cursor = Cursor.__new__(Cursor)
-                        dead: Deletes = self.deletes[index]
-                        postings.documents -= dead.among(postings.lists + index, cursor)
+                terms.seek(cython.cast(Bytes, cython.cast(cython.p_char, prefix)), len(prefix))
+                while terms.valid and terms.current().startswith(prefix):
+                    keys.add(terms.current())
+                    terms.advance()
+            found = sorted(keys)
+            self._remember((prefix,), found)
         return found
+
+    def _remember(self, name: object, found: object) -> cython.int:
+        entry: cython.size_t = self.count * cython.sizeof(PostingList) + 400
+        if len(self._remembered) * entry > _REMEMBERED_BYTES:
+            self._remembered.clear()
+        self._remembered[name] = found
+        return 0
 
     def holders(self, key: bytes) -> list[int]:
         """The live documents under a key that has few, such as an id's, oldest first."""
-        postings: Postings = self.look_up([key])[0]
+        postings: Postings = self.look_up(key)
         cursor: Cursor = Cursor.__new__(Cursor)
         numbers: Buffer = Buffer.__new__(Buffer)
         index: uint32
@@ -128,6 +158,17 @@ class View:
             if size <= 0:
                 break
         return records
+
+    def prefetch_records(self, numbers: list, spill: Buffer) -> cython.int:
+        """Hits lie all over the file; asking for them together overlaps the waits for memory."""
+        number: uint32
+        deep: cython.bint
+        for deep in (False, True):
+            for number in numbers:
+                index: uint32 = self.part_of(number)
+                segment: Segment = self.segments[index]
+                prefetch_record(segment._starts, segment._blocks, number - self.parts[index].base, deep, spill)
+        return 0
 
     def record_with(self, number: uint32, spill: Buffer) -> Record:
         index: uint32 = self.part_of(number)

@@ -71,8 +71,9 @@ class Blend:
         return 0
 
     def add_one(self, number: uint32, frequency: cython.float) -> cython.void:
-        self._held.add(cython.address(number), 1, 0)
-        self._frequencies[number] += frequency
+        if frequency:
+            self._held.add(cython.address(number), 1, 0)
+            self._frequencies[number] += frequency
 
     def finish(self, without: Postings | None = None) -> Postings:
         """The documents of `without` count towards df, but are left out of the list."""

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from pyroaring import BitMap
 
     from bm25store.index.view import Postings, View
-    from bm25store.search.phrases import PhraseMatcher
+    from bm25store.search.phrases import PhraseTest
     from bm25store.search.scoring import Weights
 
 _UNKNOWN = 1 << 62
@@ -43,16 +43,16 @@ class Has(Condition):
 
 
 class HasPhrase(Condition):
-    __slots__ = ("_matcher", "_terms", "_weights")
+    __slots__ = ("test",)
 
-    def __init__(self, matcher: PhraseMatcher, terms: list[Postings], weights: Weights) -> None:
-        self._matcher, self._terms, self._weights = matcher, terms, weights
+    def __init__(self, test: PhraseTest) -> None:
+        self.test = test
 
     def estimate(self) -> int:
         return _UNKNOWN // 2  # dear to check, so it waits for cheaper conditions
 
     def matching(self, view: View, within: BitMap | None) -> BitMap:
-        found: BitMap = self._matcher.documents(view, self._terms, self._weights, within)
+        found: BitMap = self.test.documents(within)
         return found
 
 

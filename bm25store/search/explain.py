@@ -7,6 +7,8 @@ from unicodedata import east_asian_width
 
 from pyroaring import BitMap
 
+from bm25store.search.top_k import scores_of
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from bm25store.search.plan import Plan
@@ -72,9 +74,10 @@ def explain(searcher: Searcher, plan: Plan, document_id: str | int, key: bytes) 
         )
     formula = plan.formula
     shown = {name: term for name, term in plan.terms.items() if term.label is not None}
-    length, details = formula.details(list(shown.values()), number)
-    matches = plan.matcher().matching(searcher.view, BitMap([number]))
-    total = sum(score for _, score in details)
+    length, frequencies = formula.counts(list(shown.values()), number)
+    scores = [scores_of(formula, [term], [number])[0] for term in shown.values()]
+    matches = plan.matching(BitMap([number]))
+    total = sum(scores)
     factor = formula.scorer.length_factor(length, formula.average_length)
     terms = [
         TermShare(
@@ -87,12 +90,12 @@ def explain(searcher: Searcher, plan: Plan, document_id: str | int, key: bytes) 
             score,
             score and score / total,
         )
-        for (name, term), (tf, score) in zip(shown.items(), details, strict=True)
+        for (name, term), tf, score in zip(shown.items(), frequencies, scores, strict=True)
     ]
     return Explanation(
         id=searcher.view.record(number).id(),
         matched=bool(matches),
-        score=searcher.rank(plan, 1, matches)[0][1] if matches else 0.0,
+        score=plan.scores([number])[0] if matches else 0.0,
         reason=None if matches else _reason(plan, terms),
         length=length,
         average_length=formula.average_length,
@@ -106,7 +109,7 @@ def _reason(plan: Plan, terms: list[TermShare]) -> str:
         return "the query has no words"
     if terms and not any(term.tf for term in terms):
         return "it has none of the query's words"
-    if plan.condition is None:
+    if plan.condition is None and not plan.requires:
         return 'it has only weak terms, such as stop words, which match only with match="loose"'
     missing = ", ".join(repr(term.term) for term in terms if not term.tf)
     if missing:

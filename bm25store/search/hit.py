@@ -104,6 +104,7 @@ class Hit:
 def hits_of(view: View, ranking: list, marks: object) -> list[Hit]:
     spill: Buffer = Buffer.__new__(Buffer)
     hits: list = []
+    view.prefetch_records([number for number, _ in ranking], spill)
     for number, score in ranking:
         hit: Hit = Hit.__new__(Hit)
         hit._record, hit._score, hit._marks = view.record_with(number, spill), score, marks

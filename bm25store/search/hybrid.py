@@ -13,6 +13,7 @@ from bm25store.query.nodes import Query
 from bm25store.search.filters import metadata_prefix
 from bm25store.search.fusion import Fusion, fuse
 from bm25store.search.hit import Hit, hits_of, rescore
+from bm25store.search.planner import Planner
 from bm25store.search.scorers import DotProduct
 from bm25store.search.searcher import claims
 
@@ -69,9 +70,10 @@ class Retrieval:
 
     def candidates(self, searcher: Searcher, plan: Plan, k: int, collapse: str | None) -> list[Hit]:
         """Each list is filtered as it is made, so no later stage sees a forbidden document."""
-        exclusions = plan.exclusions(self._query) if isinstance(self._query, Query) else None
-        if exclusions is not None:
-            searcher.allowed = exclusions.matching(searcher.view, searcher.allowed)
+        if isinstance(self._query, Query):
+            exclusions = Planner(plan, searcher.analysis, "any", False, False).exclusions(self._query)
+            if exclusions is not None:
+                searcher.allowed = exclusions.matching(searcher.view, searcher.allowed)
         places: dict[int, dict[str, tuple[int, float]]] = {}
 
         def ranked(depth: int) -> Ranking:
@@ -136,10 +138,9 @@ def _sparse_plan(searcher: Searcher, sparse: Mapping[str, float]) -> Plan:
     except Unstorable as problem:
         raise QueryError(f"the query has a sparse vector {problem}") from None
     plan = searcher.blank_plan(DotProduct())
-    for (key, weight), postings in zip(
-        weights.items(), searcher.view.look_up(list(weights)), strict=True
-    ):
-        plan.score(key, postings, weight).strong = weight >= LEAST_SPARSE_WEIGHT
+    for key, weight in weights.items():
+        if weight >= LEAST_SPARSE_WEIGHT:
+            plan.score(key, searcher.view.postings(key), weight, None).strong = True
     return plan
 
 

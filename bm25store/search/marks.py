@@ -22,8 +22,8 @@ class Marks:
 
     def __init__(self, analysis: QueryAnalyzer) -> None:
         self.analysis = analysis
-        self.keys: set[Scoped] = set()
-        self.words: set[Scoped] = set()  # forms or stems
+        self.keys: list[Scoped] = []
+        self.words: list[Scoped] = []  # forms or stems
         self.prefixes: list[Scoped] = []  # of keys, or of forms after the same first byte
         self.phrases: list[tuple[Spelling, int, str | None]] = []
 

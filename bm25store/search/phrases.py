@@ -4,7 +4,7 @@ import cython
 from cython.cimports.bm25store.buffer import Buffer
 from cython.cimports.bm25store.index.masks import Mask
 from cython.cimports.bm25store.index.postings import FIELD_SHIFT, POSITIONS, WINDOW_ROOM, Cursor
-from cython.cimports.bm25store.index.view import View
+from cython.cimports.bm25store.index.view import Postings, View
 from cython.cimports.bm25store.native import Words, int64, uint32
 from cython.cimports.bm25store.search.blends import Blend
 from cython.cimports.bm25store.search.phrases import Slot, Slots
@@ -15,111 +15,51 @@ from cython.cimports.bm25store.search.sets import Conjunction
 @cython.final
 @cython.cclass
 class PhraseMatcher:
-    """`keys` are the distinct keys of a spelling, which is a list of (key, offset)."""
-
-    keys = cython.declare(list, visibility="readonly")
-    _slop: int64
-    _slots: Slots
-    _count: uint32
-    _memory: Buffer
-    _occurrences: list  # for each key, a Buffer of those in the current document
+    """Finds a spelling, a list of (key, offset), given a Buffer of occurrences for each of `keys`."""
 
     def __init__(self, spelling: list, slop: int64) -> None:
         self._slop, self._count, self._memory = slop, len(spelling), Buffer.__new__(Buffer)
-        self._slots = cython.cast(Slots, self._memory.extend(self._count * cython.sizeof(Slot)))
-        self.keys = []
+        size: cython.size_t = cython.sizeof(Slot) + cython.sizeof(cython.p_void)
+        self.slots = cython.cast(Slots, self._memory.extend(self._count * size))
+        self.occurrences = cython.cast(cython.pp_void, self.slots + self._count)
+        self.keys, self._buffers = [], []
         latest: dict = {}
         index: uint32
         for index in range(self._count):
-            key, self._slots[index].offset = spelling[index]
+            key, self.slots[index].offset = spelling[index]
             twin: cython.int = latest.get(key, -1)
-            self._slots[index].twin = twin
-            self._slots[index].term = self._slots[twin].term if twin >= 0 else len(self.keys)
+            self.slots[index].twin = twin
+            self.slots[index].term = self.slots[twin].term if twin >= 0 else len(self.keys)
             if twin < 0:
+                buffer: Buffer = Buffer.__new__(Buffer)
+                self.occurrences[len(self.keys)] = cython.cast(cython.p_void, buffer)
+                self._buffers.append(buffer)
                 self.keys.append(key)
             latest[key] = index
-        self._occurrences = [Buffer.__new__(Buffer) for _ in self.keys]
-
-    def documents(self, view: View, terms: list, weights: Weights, within: object) -> object:
-        """The live documents that have the phrase. `terms` are the postings of `keys`."""
-        mask: Mask = Mask(view.size)
-        self._search(view, terms, weights, within, mask, None)
-        return mask.bitmap()
-
-    def count_into(self, blend: Blend, terms: list) -> None:
-        self._search(blend.view, terms, blend.weights, None, None, blend)
 
     def locate(self, positions: list) -> list[list[int]]:
         """Each match's position for each slot, given each key's positions in one text."""
         buffer: Buffer
-        for buffer, listed in zip(self._occurrences, positions, strict=True):
+        for buffer, listed in zip(self._buffers, positions, strict=True):
             buffer.size = 0
             for position in listed:
                 cython.cast(Words, buffer.extend(8))[0] = position
-        self._rewind()
+        self.rewind()
         found: list = []
         index: uint32
-        while self._find():
-            found.append([self._slots[index].next[0] for index in range(self._count)])
-            self._slots[0].next += 1
+        while self.find():
+            found.append([self.slots[index].next[0] for index in range(self._count)])
+            self.slots[0].next += 1
         return found
 
-    @cython.cfunc
-    def _search(
-        self,
-        view: View,
-        terms: list,
-        weights: Weights,
-        within: object,
-        mask: Mask | None,
-        blend: Blend | None,
-    ) -> cython.int:
-        conjunction: Conjunction = Conjunction(view, terms, None, within)
-        documents = cython.declare(uint32[WINDOW_ROOM])
-        ordinal: uint32
-        count: uint32 = conjunction.next(documents)
-        while count:
-            for ordinal in documents[:count]:
-                self._load(conjunction.cursors, ordinal)
-                number: uint32 = view.parts[conjunction.part].base + ordinal
-                while self._find():
-                    weight: cython.float = weights.values[self._slots[0].next[0] >> FIELD_SHIFT]
-                    self._slots[0].next += 1
-                    if blend is not None:
-                        blend.add_one(number, weight)
-                    elif weight:
-                        mask.add(cython.address(number), 1, 0)
-                        break
-            count = conjunction.next(documents)
-        return 0
-
-    @cython.cfunc
-    @cython.boundscheck(False)
-    @cython.wraparound(False)
-    def _load(self, cursors: list, ordinal: uint32) -> cython.int:
-        index: cython.Py_ssize_t
-        for index in range(len(cursors)):
-            cursor: Cursor = cython.cast(Cursor, cursors[index])
-            buffer: Buffer = cython.cast(Buffer, self._occurrences[index])
-            buffer.size = 0
-            cursor.occurrences(cursor.index_of(ordinal), 0, POSITIONS, buffer)
-        return self._rewind()
-
-    @cython.cfunc
-    @cython.boundscheck(False)
-    @cython.wraparound(False)
-    def _rewind(self) -> cython.int:
+    def rewind(self) -> cython.void:
         index: uint32
         for index in range(self._count):
-            slot: Slots = self._slots + index
-            buffer: Buffer = cython.cast(Buffer, self._occurrences[slot.term])
-            slot.next = cython.cast(Words, buffer.data)
-            slot.end = slot.next + buffer.size // 8
-        return 0
+            slot: Slots = self.slots + index
+            slot.next = cython.cast(Words, cython.cast(Buffer, self.occurrences[slot.term]).data)
+            slot.end = slot.next + cython.cast(Buffer, self.occurrences[slot.term]).size // 8
 
-    @cython.cfunc
-    @cython.exceptval(check=False)
-    def _find(self) -> cython.bint:
+    def find(self) -> cython.bint:
         """Move the slots on to the next match. None that is left could use what they pass."""
         highest: int64 = -(cython.cast(int64, 1) << 40)
         rising: cython.bint = True
@@ -127,9 +67,9 @@ class PhraseMatcher:
         while rising:
             rising = False
             for index in range(self._count):
-                slot: Slots = self._slots + index
-                if slot.twin >= 0 and slot.next <= self._slots[slot.twin].next:
-                    slot.next = self._slots[slot.twin].next + 1
+                slot: Slots = self.slots + index
+                if slot.twin >= 0 and slot.next <= self.slots[slot.twin].next:
+                    slot.next = self.slots[slot.twin].next + 1
                 while slot.next < slot.end and _start(slot) < highest - self._slop:
                     slot.next += 1
                 if slot.next >= slot.end:
@@ -140,8 +80,98 @@ class PhraseMatcher:
         return True
 
 
+@cython.final
+@cython.cclass
+class PhraseTest:
+    """Whether a document has a spelling, or else the `alternative`, in a field with a weight.
+
+    `terms` are the postings of the matcher's keys. Any document that passes has all of
+    `needed`; an alternative must need no less.
+    """
+
+    def __init__(
+        self, view: View, matcher: PhraseMatcher, terms: list, weights: Weights, alternative: PhraseTest | None
+    ) -> None:
+        self._view, self._matcher, self._weights = view, matcher, weights
+        self.needed, self._alternative = terms, alternative
+        self._count, self._memory = len(terms), Buffer.__new__(Buffer)
+        self._terms = cython.cast(cython.pp_void, self._memory.extend(2 * self._count * cython.sizeof(cython.p_void)))
+        self._cursors = self._terms + self._count
+        self._owned = [Cursor.__new__(Cursor) for _ in terms]
+        index: uint32
+        for index in range(self._count):
+            self._terms[index] = cython.cast(cython.p_void, terms[index])
+            self._cursors[index] = cython.cast(cython.p_void, self._owned[index])
+
+    def open(self, part: uint32) -> cython.int:
+        self._is_present = True
+        index: uint32
+        for index in range(self._count):
+            self._is_present &= cython.cast(Postings, self._terms[index]).lists[part].count > 0
+        for index in range(self._count if self._is_present else 0):
+            cython.cast(Cursor, self._cursors[index]).open(cython.cast(Postings, self._terms[index]).lists + part)
+        return self._alternative.open(part) if self._alternative is not None else 0
+
+    def holds(self, ordinal: uint32) -> cython.int:
+        if self._frequency(ordinal, False):
+            return True
+        return self._alternative is not None and self._alternative.holds(ordinal)
+
+    def documents(self, within: object) -> object:
+        """The live documents that pass, among `within` unless it is None."""
+        mask: Mask = Mask(self._view.size)
+        _each_candidate(self, within, mask, None)
+        return mask.bitmap()
+
+    def count_into(self, blend: Blend) -> None:
+        _each_candidate(self, None, None, blend)
+
+    def _frequency(self, ordinal: uint32, whole: cython.bint) -> cython.float:
+        """The weighted number of matches or, unless `whole`, just of the first."""
+        if not self._is_present:
+            return 0
+        index: uint32
+        for index in range(self._count):
+            if not cython.cast(Cursor, self._cursors[index]).find(ordinal):
+                return 0
+        for index in range(self._count):
+            cython.cast(Buffer, self._matcher.occurrences[index]).size = 0
+            cython.cast(Cursor, self._cursors[index]).occurrences(
+                cython.cast(Cursor, self._cursors[index]).found, 0, POSITIONS, cython.cast(Buffer, self._matcher.occurrences[index])
+            )
+        self._matcher.rewind()
+        total: cython.float = 0
+        while (whole or not total) and self._matcher.find():
+            first: Slots = self._matcher.slots
+            total += self._weights.values[first.next[0] >> FIELD_SHIFT]
+            first.next += 1
+        return total
+
+
+@cython.cfunc
+def _each_candidate(test: PhraseTest, within: object, mask: Mask | None, blend: Blend | None) -> cython.int:
+    conjunction: Conjunction = Conjunction(test._view, test.needed, None, within)
+    documents = cython.declare(uint32[WINDOW_ROOM])
+    part: cython.int = -1
+    ordinal: uint32
+    count: uint32 = conjunction.next(documents)
+    while count:
+        if part != conjunction.part:
+            part = conjunction.part
+            test.open(part)
+        for ordinal in documents[:count]:
+            number: uint32 = test._view.parts[part].base + ordinal
+            if blend is not None:
+                blend.add_one(number, test._frequency(ordinal, True))
+            elif test.holds(ordinal):
+                mask.add(cython.address(number), 1, 0)
+        count = conjunction.next(documents)
+    return 0
+
+
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def _start(slot: Slots) -> int64:
     return cython.cast(int64, slot.next[0]) - cython.cast(int64, slot.offset)

@@ -18,12 +18,14 @@ if TYPE_CHECKING:
 
 _SIMILAR_WORDS = 25
 _FEEDBACK_DOCUMENTS = 10
-_FEEDBACK_WORDS = 10
+_FEEDBACK_WORDS = 20
 # What the added words weigh together, for each unit that the query's own do.
-_FEEDBACK_WEIGHT = 1.0
+_FEEDBACK_WEIGHT = 0.7
+# RM3 weighs a hit by the query's likelihood, which falls far faster than a BM25 score does.
+_SHARPNESS = 6
 # A word in more than this share of a large store says nothing of a topic.
-_COMMON = 0.1
-_LARGE = 200
+_COMMON = 0.5
+_LARGE = 40
 
 
 def keywords(searcher: Searcher, number: int) -> list[tuple[Word, str, float]]:
@@ -39,7 +41,7 @@ def keywords(searcher: Searcher, number: int) -> list[tuple[Word, str, float]]:
 
 
 def similar_plan(searcher: Searcher, number: int) -> Plan:
-    plan = searcher.blank_plan(searcher.scorer)
+    plan = searcher.blank_plan(searcher.formula.scorer)
     ranked = keywords(searcher, number)
     shared = (word for word, _, _ in ranked if _df(searcher, word) > 1)
     for word, _ in zip(shared, range(_SIMILAR_WORDS), strict=False):
@@ -48,11 +50,13 @@ def similar_plan(searcher: Searcher, number: int) -> Plan:
 
 
 def add_feedback(searcher: Searcher, plan: Plan) -> None:
-    """Add the words most probable in the best hits, each hit counting as much as it scores."""
+    """Add the words most probable in the best hits."""
     relevance: Counter[Word] = Counter()
-    for number, score in searcher.rank(plan, _FEEDBACK_DOCUMENTS):
+    best = searcher.rank(plan, _FEEDBACK_DOCUMENTS)
+    for number, score in best:
+        likelihood = score and (score / best[0][1]) ** _SHARPNESS
         for word, share in _word_shares(searcher, number)[0].items():
-            relevance[word] += score * share  # type: ignore[assignment]
+            relevance[word] += likelihood * share  # type: ignore[assignment]
     most = max(_COMMON * searcher.view.documents, _COMMON * _LARGE)
     telling = (
         pair for pair in relevance.most_common() if pair[1] and _df(searcher, pair[0]) <= most
@@ -64,9 +68,9 @@ def add_feedback(searcher: Searcher, plan: Plan) -> None:
 
 
 def _add_word(plan: Plan, word: Word, weight: float) -> None:
-    for key, postings in zip(word, plan.view.look_up(list(word)), strict=True):
-        plan.score(key, postings, weight / len(word)).strong = True
-        plan.marks.keys.add((key, None))
+    for key in word:
+        plan.score(key, plan.view.postings(key), weight / len(word), None).strong = True
+        plan.marks.keys.append((key, None))
 
 
 def _word_shares(searcher: Searcher, number: int) -> tuple[dict[Word, float], dict[Word, str]]:
@@ -91,7 +95,7 @@ def _word_shares(searcher: Searcher, number: int) -> tuple[dict[Word, float], di
 
 
 def _df(searcher: Searcher, word: Word) -> int:
-    terms = searcher.view.look_up(list(word))
+    terms = list(map(searcher.view.postings, word))
     if len(terms) == 1:
         return max(int(terms[0].documents), 1)
     return max(

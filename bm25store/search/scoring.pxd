@@ -13,7 +13,7 @@ cdef class ScoredTerm:
     cdef readonly object label
     cdef readonly double idf
     cdef public double weight, bonus
-    cdef public bint strong
+    cdef public bint strong, required
 
 cdef struct Curve:
     float floor, gain, by_tf, constant, by_length
@@ -23,6 +23,7 @@ cdef class Formula:
     cdef readonly object scorer
     cdef readonly Weights weights
     cdef readonly double average_length
+    cdef readonly bint is_constant  # every match scores 1
     cdef double[MOST_FIELDS] _exact_weights
     cdef double _floor, _gain
     cdef Curve _unit, _unit_for_ceilings
@@ -34,5 +35,4 @@ cdef class Formula:
     cdef Curve ceiling_curve(self, ScoredTerm term) noexcept
     cdef Floats lengths(self, Parts part, uint32 start, uint32 count, Buffer spill, Buffer out) except NULL nogil
 
-cdef void score_all(Curve* curve, Floats frequencies, Floats lengths, uint32 count) noexcept nogil
 cdef float ceiling(Curve* curve, Skips first, Skips end) noexcept nogil

@@ -1,8 +1,4 @@
-"""The scorers' common formula (scorers.py), applied to postings and bounded over blocks.
-
-A term's score is single precision, and a document's is their sum in double precision. That
-sum is exact, so it does not depend on the order in which pruning happens to visit the terms.
-"""
+"""The scorers' common formula (scorers.py), fitted to a view and bounded over blocks."""
 
 from __future__ import annotations
 
@@ -52,6 +48,7 @@ class Formula:
         self.average_length = view.average_length(weights)
         self._floor, self._gain, by_tf, constant, by_length = scorer.curve(self.average_length)
         self._unit = Curve(0, 0, by_tf, constant, by_length)
+        self.is_constant = not self._floor and not self._gain
 
         # Blocks record their extremes under the saved weights. Under others, tf grows by at
         # most the highest ratio, and a length shrinks by at most the lowest.
@@ -113,47 +110,23 @@ class Formula:
             lengths[index] = length
         return lengths
 
-    def details(self, terms: list, number: uint32) -> tuple[float, list[tuple[float, float]]]:
-        """One document's length, and its tf and score for each term."""
+    def counts(self, terms: list, number: uint32) -> tuple[float, list[float]]:
+        """One document's length, and its tf for each term."""
         index: uint32 = self.view.part_of(number)
         ordinal: uint32 = number - self.view.parts[index].base
         spill: Buffer = Buffer()
         out: Buffer = Buffer()
         length: cython.float = self.lengths(self.view.parts + index, ordinal, 1, spill, out)[0]
         cursor: Cursor = Cursor()
-        found: list = []
+        frequencies: list = []
         term: ScoredTerm
         for term in terms:
-            candidate: uint32 = ordinal
+            found: uint32 = 0
             tf: cython.float = 0
             cursor.open(term.postings.lists + index)
-            cursor.probe(
-                cython.address(candidate),
-                1,
-                term.weights.values,
-                cython.address(candidate),
-                cython.address(tf),
-            )
-            curve: Curve = self.curve(term)
-            score: cython.float = length
-            score_all(cython.address(curve), cython.address(tf), cython.address(score), 1)
-            found.append((tf, score))
-        return length, found
-
-
-def score_all(
-    curve: cython.pointer[Curve], frequencies: Floats, lengths: Floats, count: uint32
-) -> cython.void:
-    """Replace each length with the score at that length and frequency."""
-    shape: Curve = curve[0]
-    index: cython.size_t
-    for index in range(count):
-        tf: cython.float = frequencies[index]
-        divisor: cython.float = shape.by_tf * tf + (
-            shape.constant + shape.by_length * lengths[index]
-        )
-        score: cython.float = shape.floor + shape.gain * (tf / divisor)
-        lengths[index] = score if tf > 0 else 0
+            cursor.probe(cython.address(ordinal), 1, term.weights.values, cython.address(found), cython.address(tf))
+            frequencies.append(tf)
+        return length, frequencies
 
 
 def ceiling(curve: cython.pointer[Curve], first: Skips, end: Skips) -> cython.float:

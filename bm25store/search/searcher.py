@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from bm25store.index import values
-from bm25store.index.masks import mask_of
+from bm25store.query.nodes import Term
+from bm25store.search import filters
+from bm25store.search.columns import first_by_value, in_ranges
 from bm25store.search.plan import Plan
-from bm25store.search.scorers import Boolean, Scorer, field_weights
+from bm25store.search.scorers import Scorer, field_weights
 from bm25store.search.scoring import Formula
-from bm25store.search.top_k import top_k
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,17 +28,13 @@ if TYPE_CHECKING:
 class Searcher:
     """`allowed` is what passes the filter, or None if there is none."""
 
-    __slots__ = ("allowed", "analysis", "scorer", "view")
+    __slots__ = ("allowed", "analysis", "formula", "view")
 
-    def __init__(
-        self, view: View, analysis: QueryAnalyzer, scorer: Scorer, where: Where | None
-    ) -> None:
-        self.view, self.analysis, self.scorer = view, analysis, scorer
+    def __init__(self, formula: Formula, analysis: QueryAnalyzer, where: Where | None) -> None:
+        self.formula, self.view, self.analysis = formula, formula.view, analysis
         self.allowed: BitMap | None = None
         if where is not None:
-            from bm25store.search.filters import matching
-
-            self.allowed = matching(view, where)
+            self.allowed = filters.matching(self.view, where)
 
     def visible(self) -> BitMap:
         return self.view.live() if self.allowed is None else self.allowed
@@ -49,77 +46,49 @@ class Searcher:
             numbers[0] if numbers and (self.allowed is None or numbers[0] in self.allowed) else None
         )
 
-    def blank_plan(
-        self, scorer: Scorer, match: str = "any", prefix: bool = False, fuzzy: bool = False
-    ) -> Plan:
-        formula = Formula(self.view, scorer, field_weights(scorer, self.view.settings.fields))
-        return Plan(formula, self.analysis, match, prefix, fuzzy)
+    def blank_plan(self, scorer: Scorer) -> Plan:
+        return Plan(formula_for(self.view, scorer), self.analysis)
 
     def plan(
-        self,
-        query: str | Query | None,
-        match: str = "any",
-        prefix: bool = False,
-        fuzzy: bool = False,
+        self, query: str | Query | None, match: str = "any", prefix: bool = False, fuzzy: bool = False
     ) -> Plan:
-        plan = self.blank_plan(self.scorer, match, prefix, fuzzy)
-        plan.add(query)
+        plan = Plan(self.formula, self.analysis)
+        if type(query) is Term and query.field is None and query.boost == 1:
+            query = query.text
+        plain = isinstance(query, str) and not (prefix or fuzzy)
+        if not (plain and plan.add_plain(self.analysis.terms(query), match)):
+            from bm25store.search.planner import Planner
+
+            Planner(plan, self.analysis, match, prefix, fuzzy).add(query)
         return plan
 
     def matches(self, plan: Plan) -> BitMap:
-        return plan.matcher().matching(self.view, self.allowed)
+        found: BitMap = plan.matching(self.allowed)
+        return found
 
-    def rank(self, plan: Plan, k: int, among: BitMap | None = None) -> Ranking:
-        """The best k matches. `among` narrows them to some that are known to match."""
-        k = min(k, self.view.documents)
-        constant = type(plan.formula.scorer) is Boolean
-        if among is None and (constant or plan.condition is not None):
-            among = self.matches(plan)
-        terms = [] if constant else list(plan.terms.values())
-        if among is None:
-            allowed = None if self.allowed is None else mask_of(self.allowed, self.view.size)
-            return top_k(plan.formula, terms, k, allowed, False)
-
-        ranking: Ranking = []
-        if terms and among:
-            ranking = top_k(plan.formula, terms, k, mask_of(among, self.view.size), True)
-        while ranking and not ranking[-1][1]:
-            ranking.pop()
-        if len(ranking) < min(k, len(among)):  # the others match with no term to score
-            scored = {number for number, _ in ranking}
-            rest = [number for number in among[:k] if number not in scored]
-            ranking += [(number, float(constant)) for number in rest[: k - len(ranking)]]
-        return ranking
+    def rank(self, plan: Plan, k: int) -> Ranking:
+        return plan.rank(k, self.allowed)
 
     def ordered(self, plan: Plan, k: int, order_by: str | None, collapse: str | None) -> Ranking:
         if collapse is not None:
             return self.collapsed(
                 lambda depth: self.ordered(plan, depth, order_by, None), k, collapse
             )
-        return self.rank(plan, k) if order_by is None else self._sorted(plan, k, order_by)
+        return plan.rank(k, self.allowed) if order_by is None else self._sorted(plan, k, order_by)
 
     def _sorted(self, plan: Plan, k: int, order_by: str) -> Ranking:
-        from pyroaring import BitMap
-
-        from bm25store.search.columns import first_by_value
-        from bm25store.search.filters import metadata_prefix
-
         descending = isinstance(order_by, str) and order_by.startswith("-")
-        prefix = metadata_prefix(self.view, order_by[1:] if descending else order_by, "sort by")
+        prefix = filters.metadata_prefix(self.view, order_by[1:] if descending else order_by, "sort by")
         numbers = first_by_value(
             self.view, prefix, self.matches(plan), min(k, self.view.documents), descending
         )
-        scores = dict(self.rank(plan, k, BitMap(numbers)))
-        return [(number, scores[number]) for number in numbers]
+        return list(zip(numbers, plan.scores(numbers), strict=True))
 
     def collapsed(self, ranked: Callable[[int], Ranking], k: int, key: str) -> Ranking:
         """The best k that share no value of `key` with a better one. It narrows `allowed`."""
         from pyroaring import BitMap
 
-        from bm25store.search.columns import in_ranges
-        from bm25store.search.filters import metadata_prefix
-
-        prefix = metadata_prefix(self.view, key, "collapse on")
+        prefix = filters.metadata_prefix(self.view, key, "collapse on")
         kept: Ranking = []
         seen: set[bytes] = set()
         while len(kept) < k:
@@ -135,6 +104,10 @@ class Searcher:
             passed = BitMap(number for number, _ in ranking) | in_ranges(self.view, prefix, ranges)
             self.allowed = self.visible() - passed
         return kept
+
+
+def formula_for(view: View, scorer: Scorer) -> Formula:
+    return Formula(view, scorer, field_weights(scorer, view.settings.fields))
 
 
 def claims(document: dict[str, Any], key: str, seen: set[bytes]) -> bool:

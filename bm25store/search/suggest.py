@@ -8,7 +8,7 @@ from bm25store.analysis.tokens import CAMEL_KIND, FORM_PREFIX, HAN_KIND, LONGEST
 from bm25store.index.rules import searchable_text
 from bm25store.query.nodes import Phrase
 from bm25store.search import words
-from bm25store.search.plan import edits_allowed
+from bm25store.search.planner import edits_allowed
 from bm25store.search.sets import union
 
 TYPE_CHECKING = False
@@ -79,7 +79,7 @@ class _Suggester:
         """The nearest words, and among those the commonest."""
         keys = sorted(distances, key=words.text_of)
         if self._searcher.allowed is None:
-            counts = [postings.documents for postings in self._view.look_up(keys)]
+            counts = [self._view.look_up(key).documents for key in keys]
         else:
             counts = [len(self._holders(key)) for key in keys]
         found: dict[str, None] = {}
@@ -92,7 +92,7 @@ class _Suggester:
         return list(found)
 
     def _holders(self, key: bytes) -> BitMap:
-        found: BitMap = union(self._view, self._view.look_up([key]), None)
+        found: BitMap = union(self._view, [self._view.look_up(key)], None)
         return found if self._searcher.allowed is None else found & self._searcher.allowed
 
     def _spellings(self, key: bytes) -> Iterator[str]:

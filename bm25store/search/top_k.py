@@ -1,210 +1,268 @@
 """Exact top k, by windowed block-max MaxScore.
 
-In each window of documents, the commonest terms whose ceilings together cannot beat the k-th
+In each stretch of documents, the commonest terms whose ceilings together cannot beat the k-th
 score so far are *optional*: a document that has only those cannot enter. The other, *essential*
-terms are added into an array. Their documents are then probed against the optional terms, best
-first, and dropped as soon as the remaining ceilings cannot save them.
+terms are added into a tally. Their documents are then probed for the optional terms, best
+first, and dropped as soon as the remaining ceilings cannot save them. If some terms are
+required, the rarest of those is the only essential one.
 """
 
 import cython
 from cython.cimports.bm25store.buffer import Buffer
 from cython.cimports.bm25store.index.masks import Mask
-from cython.cimports.bm25store.index.postings import (
-    WINDOW,
-    WINDOW_ROOM,
-    WINDOW_WORDS,
-    Cursor,
-    Skips,
-    set_bits,
-)
-from cython.cimports.bm25store.index.view import Parts
-from cython.cimports.bm25store.native import (
-    Bytes,
-    Floats,
-    Numbers,
-    Words,
-    count_ones,
-    uint32,
-    uint64,
-)
-from cython.cimports.bm25store.search.best import Best
-from cython.cimports.bm25store.search.scoring import Formula, ScoredTerm, ceiling, score_all
-from cython.cimports.bm25store.search.top_k import Lane, Lanes
-from cython.cimports.libc.string import memset
+from cython.cimports.bm25store.index.postings import WINDOW, set_bits
+from cython.cimports.bm25store.index.view import Parts, View
+from cython.cimports.bm25store.native import Bytes, Words, count_ones, uint32, uint64
+from cython.cimports.bm25store.search.best import Best, Scored
+from cython.cimports.bm25store.search.lanes import Lane
+from cython.cimports.bm25store.search.phrases import PhraseTest
+from cython.cimports.bm25store.search.scoring import Formula, ScoredTerm
+from cython.cimports.bm25store.search.tally import STRETCH, STRETCH_WORDS, Tally, borrow, give_back
+from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.stdlib import qsort
 
-_NONE = cython.declare(uint32, 0x7FFFFFFF)
-_ONE = cython.declare(uint64, 1)
 # Probing for a document costs about this many postings scanned.
-_PROBE_COST = cython.declare(uint32, 4)
+_PROBE_COST = cython.declare(cython.float, 3)
+# Optional terms may take only this share of the threshold, or nearly every document is probed.
+_OPTIONAL_SHARE = cython.declare(cython.double, 0.8)
+# A first pass over the terms that have this share of the postings finds a threshold to start at.
+_RARE_SHARE = cython.declare(cython.double, 0.01)
+_LEAST_TERMS_TO_PRIME = cython.declare(uint32, 12)
+_MAXW = cython.declare(uint32, 5)
+
+
+def tune(alpha, probe, prime, least, maxw):
+    global _OPTIONAL_SHARE, _PROBE_COST, _RARE_SHARE, _LEAST_TERMS_TO_PRIME, _MAXW
+    _OPTIONAL_SHARE, _PROBE_COST, _RARE_SHARE, _LEAST_TERMS_TO_PRIME, _MAXW = alpha, probe, prime, least, maxw
 
 
 def top_k(
-    formula: Formula, terms: list, k: uint32, allowed: Mask | None, all_strong: cython.bint
+    formula: Formula,
+    terms: list,
+    k: uint32,
+    allowed: Mask | None,
+    phrase: PhraseTest | None,
+    any_term: cython.bint,
 ) -> list[tuple[int, float]]:
-    """The best live documents that have a strong term and, unless it is None, are `allowed`."""
-    search: _Search = _Search(formula, terms, Best(k), all_strong)
+    """The best live documents that are `allowed` and have the `phrase`, if those are given.
+
+    A match has every required term; if none is, a strong term or, with `any_term`, any.
+    """
+    search: _Search = _Search(formula, terms, any_term)
+    if not search.count or not k:
+        return []
+    search.best, search.phrase = Best(k), phrase
     if allowed is not None:
         search.allowed = allowed.words
     with cython.nogil:
         search.run()
+    give_back(search.tally)
     return search.best.ranking()
 
 
-def _probing_order(term: ScoredTerm) -> tuple:
-    """Weak terms first, then those that add the least for the most postings."""
-    return term.strong, (term.weight * term.idf + term.bonus) / term.postings.documents
+def scores_of(formula: Formula, terms: list, numbers: list) -> list[float]:
+    """The score of each of these documents, whether it matches or not."""
+    search: _Search = _Search(formula, terms, True, conjunctive=False)
+    if not search.count:
+        return [0.0] * len(numbers)
+    scores = {number: search.score_of(number) for number in sorted(numbers)}
+    give_back(search.tally)
+    return [scores[number] for number in numbers]
 
 
 @cython.final
 @cython.no_gc
 @cython.cclass
 class _Search:
+    view: View
+    tally: Tally
     best: Best
+    phrase: PhraseTest
     allowed: Words
-    formula: Formula
-    cursors: list
-    memory: Buffer
-    spill: Buffer
-    own_lengths: Buffer
+    part: Parts
+    eligible: uint64[STRETCH_WORDS]
 
-    lanes: Lanes
+    # Weak terms first and required ones last; within those, by what a posting can add.
+    owned: list
+    memory: Buffer
+    lanes: cython.pp_void
     count: uint32
-    essential: cython.pointer[Lanes]
+    first: uint32  # the lanes before this sit out
+    required: uint32
+    essential: cython.pp_void
     essentials: uint32
-    optional: cython.pointer[Lanes]
+    optional: cython.pp_void
     optionals: uint32
 
-    # The window. `scores` and `lengths` are offset so that an ordinal indexes them.
-    part: Parts
-    start: uint32
-    end: uint32
-    scores: cython.p_double
-    lengths: Floats
-    sums: cython.p_double
-    touched: uint64[WINDOW_WORDS]
-    added: uint32
-
-    def __init__(self, formula: Formula, terms: list, best: Best, all_strong: cython.bint) -> None:
-        self.formula, self.best, self.cursors = formula, best, []
-        self.memory, self.spill = Buffer.__new__(Buffer), Buffer.__new__(Buffer)
-        self.own_lengths = Buffer.__new__(Buffer)
+    def __init__(
+        self, formula: Formula, terms: list, any_term: cython.bint, conjunctive: cython.bint = True
+    ) -> None:
+        self.view, self.owned, self.memory = formula.view, [], Buffer.__new__(Buffer)
+        self.lanes = cython.cast(cython.pp_void, self.memory.extend(3 * len(terms) * cython.sizeof(cython.p_void)))
+        self.essential, self.optional = self.lanes + len(terms), self.lanes + 2 * len(terms)
         term: ScoredTerm
-        terms = [term for term in terms if term.postings.documents]
-        terms.sort(key=_probing_order)
-        self.count = len(terms)
-        size: cython.size_t = cython.sizeof(Lane) + 2 * cython.sizeof(Lanes)
-        self.sums = cython.cast(cython.p_double, self.memory.extend(8 * WINDOW + self.count * size))
-        self.lanes = cython.cast(Lanes, self.sums + WINDOW)
-        self.essential = cython.cast(cython.pointer[Lanes], self.lanes + self.count)
-        self.optional = self.essential + self.count
-        lane: Lanes = self.lanes
         for term in terms:
-            cursor: Cursor = Cursor.__new__(Cursor)
-            self.cursors.append(cursor)
-            lane.cursor, lane.lists = cython.cast(cython.p_void, cursor), term.postings.lists
-            lane.weights, lane.strong, lane.documents = (
-                term.weights.values,
-                term.strong or all_strong,
-                term.postings.documents,
-            )
-            lane.curve, lane.ceiling_curve = formula.curve(term), formula.ceiling_curve(term)
-            lane += 1
+            if term.postings.documents:
+                self.owned.append(Lane(formula, term, term.strong or any_term))
+                self.required += term.required
+            elif term.required and conjunctive:
+                return
+        for lane in self.owned:
+            self.lanes[self.count] = cython.cast(cython.p_void, lane)
+            self.count += 1
+        qsort(self.lanes, self.count, cython.sizeof(cython.p_void), _by_promise)
+        if self.count:
+            self.tally = borrow(formula)
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def run(self) -> cython.int:
-        memset(self.sums, 0, 8 * WINDOW)
-        index: uint32
+        if self.count >= _LEAST_TERMS_TO_PRIME and not self.required:
+            self._prime()
+        return self._pass()
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _prime(self) -> cython.int:
+        """Rank by the rarest terms alone. The worst full score of those hits is a safe start."""
+        postings: cython.double = 0
         slot: uint32
-        for index in range(self.formula.view.count):
-            self.part = self.formula.view.parts + index
-            for slot in range(self.count):
-                lane: Lanes = self.lanes + slot
-                cython.cast(Cursor, lane.cursor).open(lane.lists + index)
-                lane.next = 0 if lane.lists[index].count else _NONE
-                lane.bounded = lane.decoded = _NONE
-            self.end = 0
-            while self.end < self.part.documents:
-                self.start, self.end = self.end, min(self.end + WINDOW, self.part.documents)
-                self._window()
+        for slot in range(self.count):
+            postings += cython.cast(Lane, self.lanes[slot]).term.postings.documents
+        postings *= _RARE_SHARE
+        self.first = self.count
+        while self.first and cython.cast(Lane, self.lanes[self.first - 1]).strong:
+            postings -= cython.cast(Lane, self.lanes[self.first - 1]).term.postings.documents
+            if postings < 0:
+                break
+            self.first -= 1
+        if self.first < self.count:
+            self._pass()
+        self.first, self.part = 0, cython.NULL
+        lowest: cython.double = -INFINITY
+        if self.best.count == self.best.limit:
+            qsort(self.best.heap, self.best.count, cython.sizeof(Scored), _by_number)
+            lowest = INFINITY
+            for slot in range(self.best.count):
+                lowest = min(lowest, self.score_of(self.best.heap[slot].number))
+        self.best.clear(lowest * 0.999999 - 1e-30)  # those hits must be able to enter again
         return 0
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def _window(self) -> cython.int:
-        candidates = cython.declare(uint32[WINDOW_ROOM])
-        eligible = cython.declare(uint64[WINDOW_WORDS])
-        restricted: cython.bint = self.allowed != cython.NULL or self.part.dead != cython.NULL
-        choices: uint32 = self._eligible(eligible) if self.allowed else WINDOW
+    def score_of(self, number: uint32) -> cython.double:
+        index: uint32 = self.view.part_of(number)
+        if self.part != self.view.parts + index:
+            self._open(index)
+        ordinal: uint32 = number - self.part.base
+        self.tally.begin(self.part, ordinal // 64 * 64, ordinal + 1)
+        slot: uint32
+        for slot in range(self.count):
+            cython.cast(Lane, self.lanes[slot]).probe(self.tally, cython.address(ordinal), 1, INFINITY)
+        score: cython.double = self.tally.scores[ordinal]
+        self.tally.clear()
+        return score
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _open(self, index: uint32) -> cython.int:
+        self.part = self.view.parts + index
+        slot: uint32
+        for slot in range(self.first, self.count):
+            cython.cast(Lane, self.lanes[slot]).open(self.part, index)
+        return self.phrase.open(index) if self.phrase is not None else 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _pass(self) -> cython.int:
+        size: uint32 = WINDOW  # short at first, so that a threshold comes early
+        index: uint32
+        for index in range(self.view.count):
+            self._open(index)
+            start: uint32 = 0
+            while start < self.part.documents:
+                end: uint32 = min(start + size, (start // STRETCH + 1) * STRETCH, self.part.documents)
+                self.tally.begin(self.part, start, end)
+                self._stretch()
+                self.tally.clear()
+                start, size = end, min(2 * size, _MAXW * WINDOW)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _stretch(self) -> cython.int:
+        size: uint32 = self.tally.end - self.tally.start
+        choices: uint32 = self._find_eligible() if self.allowed else size
         if not choices:
             return 0
-        rest: cython.double = self._partition()
-        if not self.essentials:
-            return 0
-
-        self.scores, self.lengths, self.added = self.sums - self.start, cython.NULL, 0
+        needed: cython.double = self.best.threshold - self._partition()
         count: uint32 = 0
-        lane: Lanes
+        lane: cython.p_void
         for lane in self.essential[: self.essentials]:
-            if self.allowed and self._prefers_probing(lane, choices):
-                count = count or set_bits(
-                    cython.cast(Bytes, eligible), WINDOW_WORDS, self.start, candidates
-                )
-                self._probe(lane, candidates, count, True)
+            if choices * _PROBE_COST < cython.cast(Lane, lane).density * size:  # the filter drives
+                if not count:
+                    bits: Bytes = cython.cast(Bytes, self.eligible)
+                    count = set_bits(bits, (size + 63) // 64, self.tally.start, self.tally.candidates)
+                cython.cast(Lane, lane).probe(self.tally, self.tally.candidates, count, needed)
             else:
-                self._scan(lane)
-        if not self.added:
+                cython.cast(Lane, lane).scan(self.tally, needed)
+        if not self.tally.has_hopeful:
             return 0
+        if not self.allowed and not self.part.dead:
+            return self._complete(self.tally.take_hopeful(cython.NULL))
+        if not self.allowed:
+            self._find_eligible()
+        return self._complete(self.tally.take_hopeful(self.eligible))
 
-        word: uint32
-        if restricted and not self.allowed:
-            self._eligible(eligible)
-        for word in range(WINDOW_WORDS):
-            eligible[word] = (
-                eligible[word] & self.touched[word] if restricted else self.touched[word]
-            )
-        count = set_bits(cython.cast(Bytes, eligible), WINDOW_WORDS, self.start, candidates)
-        count = self._prune(candidates, count, rest)
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _complete(self, count: uint32) -> cython.int:
+        """Add the optional terms to the candidates, and offer those that survive."""
+        size: uint32 = self.tally.end - self.tally.start
         while count and self.optionals:
             self.optionals -= 1
-            lane = self.optional[self.optionals]
-            self._probe(lane, candidates, count, False)
-            rest = self._optional_ceilings()
-            count = self._prune(candidates, count, rest)
-        document: uint32
-        for document in candidates[:count]:
-            if self.scores[document] > self.best.threshold:
-                self.best.offer(self.scores[document], self.part.base + document)
-        self._clear(candidates)
+            lane: cython.p_void = self.optional[self.optionals]
+            density: cython.float = cython.cast(Lane, lane).density
+            needed: cython.double = self.best.threshold - cython.cast(Lane, lane).beneath
+            if cython.cast(Lane, lane).term.required:
+                count = cython.cast(Lane, lane).probe(self.tally, self.tally.candidates, count, INFINITY)
+                count = self.tally.prune(self.tally.found, count, needed)
+                continue
+            if count * _PROBE_COST > density * size and density < 1 / 16.0:  # bits are cheap to probe
+                cython.cast(Lane, lane).scan(self.tally, INFINITY)
+            else:
+                cython.cast(Lane, lane).probe(self.tally, self.tally.candidates, count, INFINITY)
+            count = self.tally.prune(self.tally.candidates, count, needed)
+
+        ordinal: uint32
+        for ordinal in self.tally.candidates[:count]:
+            score: cython.double = self.tally.scores[ordinal]
+            if score > self.best.threshold and (self.phrase is None or self.phrase.holds(ordinal)):
+                self.best.offer(score, self.part.base + ordinal)
         return 0
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _optional_ceilings(self) -> cython.double:
-        total: cython.double = 0
-        lane: Lanes
-        for lane in self.optional[: self.optionals]:
-            total += lane.ceiling
-        return total
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _eligible(self, out: Words) -> uint32:
-        """Mark the window's documents that are live and allowed, and count them."""
-        words: uint32 = (self.end - self.start + 63) // 64
+    def _find_eligible(self) -> uint32:
+        """Mark the stretch's documents that are live and allowed, and count them."""
+        first: uint32 = self.tally.start // 64
         count: uint32 = 0
         word: uint32
-        for word in range(WINDOW_WORDS):
-            bits: uint64 = ~cython.cast(uint64, 0) if word < words else 0
+        for word in range((self.tally.end - self.tally.start + 63) // 64):
+            bits: uint64 = ~cython.cast(uint64, 0)
             if self.allowed:
-                bits &= self.allowed[(self.part.base + self.start) // 64 + word]
+                bits = self.allowed[self.part.base // 64 + first + word]
             if self.part.dead:
-                bits &= ~self.part.dead[self.start // 64 + word]
-            out[word] = bits
+                bits &= ~self.part.dead[first + word]
+            self.eligible[word] = bits
             count += count_ones(bits)
         return count
 
@@ -212,172 +270,58 @@ class _Search:
     @cython.nogil
     @cython.exceptval(check=False)
     def _partition(self) -> cython.double:
-        """Sort the window's terms into essential and optional; return the latter's ceilings."""
+        """Sort the stretch's terms into essential and optional; return the latter's ceilings."""
         self.essentials = self.optionals = 0
+        room: cython.double = _OPTIONAL_SHARE * self.best.threshold
         rest: cython.double = 0
+        everything: cython.double = 0
         slot: uint32
-        for slot in range(self.count):
-            lane: Lanes = self.lanes + slot
-            if lane.next >= self.end or not self._bound(lane):
+        for slot in range(self.first, self.count):
+            lane: cython.p_void = self.lanes[slot]
+            if not cython.cast(Lane, lane).bound(self.tally.start, self.tally.end):
+                if slot >= self.count - self.required:
+                    everything = -INFINITY
                 continue
-            if lane.strong and rest + lane.ceiling > self.best.threshold:
+            ceiling: cython.double = cython.cast(Lane, lane).ceiling
+            everything += ceiling
+            leads: cython.bint = cython.cast(Lane, lane).strong and rest + ceiling > room
+            if slot + 1 == self.count if self.required else leads:
                 self.essential[self.essentials] = lane
                 self.essentials += 1
             else:
                 self.optional[self.optionals] = lane
                 self.optionals += 1
-                rest += lane.ceiling
+                cython.cast(Lane, lane).beneath = rest
+                rest += ceiling
+        if not everything > self.best.threshold:
+            self.essentials = 0
         return rest
 
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _bound(self, lane: Lanes) -> cython.bint:
-        """Set a term's ceiling for the window; False if its list has ended."""
-        skips: Skips = cython.cast(Cursor, lane.cursor).skips
-        blocks: uint32 = cython.cast(Cursor, lane.cursor).blocks
-        if lane.bounded != _NONE and skips[lane.bounded].last >= self.end - 1:
-            lane.ceiling = lane.block_ceiling
-            return True
-        if not cython.cast(Cursor, lane.cursor).seek(self.start):
-            lane.next = _NONE
-            return False
-        first: uint32 = cython.cast(Cursor, lane.cursor).block
-        last: uint32 = first
-        while last + 1 < blocks and skips[last].last < self.end - 1:
-            last += 1
-        lane.ceiling = ceiling(cython.address(lane.ceiling_curve), skips + first, skips + last + 1)
-        lane.bounded, lane.block_ceiling = last, lane.ceiling
-        if first != last:
-            lane.block_ceiling = ceiling(
-                cython.address(lane.ceiling_curve), skips + last, skips + last + 1
-            )
-        return True
 
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _prefers_probing(self, lane: Lanes, choices: uint32) -> cython.bint:
-        """Whether so few documents are allowed that they should drive the search."""
-        postings: uint64 = cython.cast(Cursor, lane.cursor).list.count
-        return cython.cast(uint64, choices) * _PROBE_COST * self.part.documents < postings * WINDOW
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _promise(lane: cython.p_void) -> cython.double:
+    postings: cython.double = cython.cast(Lane, lane).term.postings.documents
+    if cython.cast(Lane, lane).term.required:
+        return 1e100 / postings
+    worth: cython.double = cython.cast(Lane, lane).term.weight * cython.cast(Lane, lane).term.idf
+    return worth / postings if cython.cast(Lane, lane).strong else -1 / (1e-30 + worth / postings)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def _scan(self, lane: Lanes) -> cython.int:
-        """Add all of a term's postings in the window."""
-        dense = cython.declare(cython.float[WINDOW_ROOM])
-        start: uint32 = self.start
-        while cython.cast(Cursor, lane.cursor).seek(start):
-            cython.cast(Cursor, lane.cursor).load()
-            block: uint32 = cython.cast(Cursor, lane.cursor).block
-            count: uint32 = cython.cast(Cursor, lane.cursor).count
-            documents: Numbers
-            if cython.cast(Cursor, lane.cursor).bits:
-                lane.next = cython.cast(Cursor, lane.cursor).window_start()
-                if lane.next >= self.end:
-                    return 0
-                documents = cython.cast(Cursor, lane.cursor).documents()
-                cython.cast(Cursor, lane.cursor).frequencies(lane.weights, dense)
-                self._add(lane, documents, dense, count, True)
-            else:
-                documents = cython.cast(Cursor, lane.cursor).documents()
-                if lane.decoded != block:
-                    cython.cast(Cursor, lane.cursor).frequencies(lane.weights, lane.frequencies)
-                    lane.decoded, lane.at = block, 0
-                first: uint32 = lane.at
-                while documents[first] < start:
-                    first += 1
-                lane.at = count if documents[count - 1] < self.end else first
-                while documents[lane.at] < self.end:
-                    lane.at += 1
-                self._add(lane, documents + first, lane.frequencies + first, lane.at - first, True)
-                if lane.at < count:
-                    lane.next = documents[lane.at]
-                    return 0
-            if block + 1 == cython.cast(Cursor, lane.cursor).blocks:
-                break
-            start = documents[count - 1] + 1
-        lane.next = _NONE
-        return 0
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def _probe(
-        self, lane: Lanes, candidates: Numbers, count: uint32, marks: cython.bint
-    ) -> cython.int:
-        """Add a term to those of the candidates that have it."""
-        found = cython.declare(uint32[WINDOW_ROOM])
-        frequencies = cython.declare(cython.float[WINDOW_ROOM])
-        hits: uint32 = cython.cast(Cursor, lane.cursor).probe(
-            candidates, count, lane.weights, found, frequencies
-        )
-        return self._add(lane, found, frequencies, hits, marks)
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _by_promise(left: cython.p_const_void, right: cython.p_const_void) -> cython.int:
+    first: cython.double = _promise(cython.cast(cython.pp_void, left)[0])
+    second: cython.double = _promise(cython.cast(cython.pp_void, right)[0])
+    return (first > second) - (first < second)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def _add(
-        self,
-        lane: Lanes,
-        documents: Numbers,
-        frequencies: Floats,
-        count: uint32,
-        marks: cython.bint,
-    ) -> cython.int:
-        if not count:
-            return 0
-        if not self.lengths:
-            size: uint32 = self.end - self.start
-            self.lengths = (
-                self.formula.lengths(self.part, self.start, size, self.spill, self.own_lengths)
-                - self.start
-            )
-        # Three loops, so that the compiler can vectorise the one that divides.
-        values = cython.declare(cython.float[WINDOW_ROOM])
-        lengths: Floats = self.lengths
-        scores: cython.p_double = self.scores
-        touched: Words = self.touched - self.start // 64
-        index: cython.size_t
-        for index in range(count):
-            values[index] = lengths[documents[index]]
-        score_all(cython.address(lane.curve), frequencies, values, count)
-        for index in range(count):
-            document: uint32 = documents[index]
-            scores[document] += values[index]
-            if marks:
-                touched[document >> 6] |= _ONE << (document & 63)
-        self.added += count
-        return 0
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _prune(self, candidates: Numbers, count: uint32, rest: cython.double) -> uint32:
-        """Keep the candidates that `rest` more could lift above the threshold."""
-        needed: cython.double = self.best.threshold - rest
-        scores: cython.p_double = self.scores
-        kept: uint32 = 0
-        document: uint32
-        for document in candidates[:count]:
-            candidates[kept] = document
-            kept += scores[document] > needed
-        return kept
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _clear(self, scratch: Numbers) -> cython.void:
-        offset: uint32
-        if self.added > WINDOW // 16:
-            memset(self.sums, 0, 8 * WINDOW)
-        else:
-            for offset in scratch[
-                : set_bits(cython.cast(Bytes, self.touched), WINDOW_WORDS, 0, scratch)
-            ]:
-                self.sums[offset] = 0
-        memset(self.touched, 0, 8 * WINDOW_WORDS)
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _by_number(left: cython.p_const_void, right: cython.p_const_void) -> cython.int:
+    first: uint32 = cython.cast(cython.pointer[Scored], left).number
+    second: uint32 = cython.cast(cython.pointer[Scored], right).number
+    return (first > second) - (first < second)

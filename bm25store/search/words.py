@@ -15,18 +15,6 @@ from cython.cimports.libc.string import memcmp, memcpy, memset
 from bm25store.analysis.tokens import FORM_PREFIX, TERM_PREFIX
 
 
-def keys_starting(view: View, prefix: bytes) -> list[bytes]:
-    found: set = set()
-    cursor: TermCursor = TermCursor()
-    part: uint32
-    for part in range(view.count):
-        _seek(cursor, view, part, prefix)
-        while _starts_with(cursor, prefix):
-            found.add(cursor.current())
-            cursor.advance()
-    return sorted(found)
-
-
 def add_completions(blend: Blend, prefix: bytes) -> None:
     """Add, once, each occurrence of a word whose key or form has this key's text as a prefix."""
     cursor: TermCursor = TermCursor()

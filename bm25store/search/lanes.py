@@ -1,0 +1,84 @@
+"""One query term's progress through a segment, a stretch of documents at a time."""
+
+import cython
+from cython.cimports.bm25store.index.postings import BLOCK, Cursor, Skips
+from cython.cimports.bm25store.index.view import Parts
+from cython.cimports.bm25store.native import Floats, Numbers, uint32
+from cython.cimports.bm25store.search.scoring import Formula, ScoredTerm, ceiling
+from cython.cimports.bm25store.search.tally import Tally
+
+_NONE = cython.declare(uint32, 0x7FFFFFFF)
+
+
+@cython.final
+@cython.no_gc
+@cython.cclass
+class Lane:
+    def __init__(self, formula: Formula, term: ScoredTerm, strong: cython.bint) -> None:
+        self.term, self.strong, self.cursor = term, strong, Cursor.__new__(Cursor)
+        self._curve, self._ceiling_curve = formula.curve(term), formula.ceiling_curve(term)
+
+    def open(self, part: Parts, index: uint32) -> cython.int:
+        self.cursor.open(self.term.postings.lists + index)
+        self.density = self.cursor.list.count / cython.cast(cython.float, part.documents)
+        self._next = 0 if self.cursor.list.count else _NONE
+        self._bounded, self._decoded = 0, _NONE
+        return 0
+
+    def bound(self, start: uint32, end: uint32) -> cython.bint:
+        """Set `ceiling` for a stretch after the last; False if the term is surely not in it."""
+        if self._next >= end:
+            return False
+        skips: Skips = self.cursor.skips
+        first: uint32 = self._bounded
+        while skips[first].last < start:
+            first += 1
+            if first == self.cursor.blocks:
+                self._next = _NONE
+                return False
+        last: uint32 = first
+        while last + 1 < self.cursor.blocks and skips[last].last < end - 1:
+            last += 1
+        if last > first and skips[last].count > BLOCK and skips[last].last >= end:
+            last -= 1  # a dense block lies within one window, so this one is beyond
+        self.ceiling = ceiling(cython.address(self._ceiling_curve), skips + first, skips + last + 1)
+        self._bounded = last
+        return True
+
+    def scan(self, tally: Tally, needed: cython.double) -> cython.int:
+        """Add all its postings in the tally's stretch."""
+        start: uint32 = tally.start
+        while self.cursor.seek(start):
+            self.cursor.load()
+            frequencies: Floats = self._frequencies
+            first: uint32 = 0
+            if self.cursor.bits:
+                self._next = self.cursor.window_start()
+                if self._next >= tally.end:
+                    return 0
+                frequencies = tally.frequencies
+                self.cursor.frequencies(self.term.weights.values, frequencies)
+            elif self._decoded == self.cursor.block:
+                first = self._at
+            else:
+                self.cursor.frequencies(self.term.weights.values, frequencies)
+                self._decoded = self.cursor.block
+            documents: Numbers = self.cursor.documents()
+            while documents[first] < start:
+                first += 1
+            first += tally.add(cython.address(self._curve), documents + first, frequencies + first, needed)
+            if first < self.cursor.count:
+                self._next, self._at = documents[first], first
+                return 0
+            self._decoded = _NONE
+            if self.cursor.block + 1 == self.cursor.blocks:
+                break
+            start = documents[first - 1] + 1
+        self._next = _NONE
+        return 0
+
+    def probe(self, tally: Tally, candidates: Numbers, count: uint32, needed: cython.double) -> cython.int:
+        """Add it to the candidates that have it; they are listed in `tally.found`, and counted."""
+        hits: uint32 = self.cursor.probe(candidates, count, self.term.weights.values, tally.found, tally.frequencies)
+        tally.found[hits] = _NONE
+        return tally.add(cython.address(self._curve), tally.found, tally.frequencies, needed)

@@ -1,0 +1,288 @@
+"""Fills a plan from query nodes, and from text that needs more than its plain words."""
+
+from __future__ import annotations
+
+from bm25store import limits
+from bm25store.analysis.phrasing import spellings
+from bm25store.analysis.tokens import CAMEL_KIND, COMPOUND_KIND, LONGEST_PREFIX, Token
+from bm25store.errors import QueryError
+from bm25store.query.nodes import And, Fuzzy, Leaf, Not, Or, Phrase, Prefix, Query, Term
+from bm25store.search import words
+from bm25store.search.blends import Blend, postings_of
+from bm25store.search.conditions import AllOf, AnyOf, Condition, Has, HasPhrase, Without
+from bm25store.search.phrases import PhraseMatcher, PhraseTest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from bm25store.analysis.phrasing import Spelling
+    from bm25store.analysis.queries import QueryAnalyzer, QueryTerm
+    from bm25store.index.view import Postings
+    from bm25store.search.plan import Plan
+
+# Completions and corrections together count as one term of this weight.
+_EXPANSION_WEIGHT = 0.5
+_BY_EDITS = (1.0, 1.0, 0.3)
+
+
+def edits_allowed(token: Token, asked: int | None = None) -> int:
+    """One from four letters and two from eight, unless `asked`. Never any in a number."""
+    if asked == 0 or token.kind > CAMEL_KIND:
+        return 0
+    text = token.form.decode(errors="surrogatepass")
+    if any(map(str.isdigit, text)) or not text[0].isalpha():
+        return 0
+    return asked or (len(text) >= 4) + (len(text) >= 8)
+
+
+class Planner:
+    def __init__(self, plan: Plan, analysis: QueryAnalyzer, match: str, prefix: bool, fuzzy: bool) -> None:
+        self.plan, self.view, self.marks, self.analysis = plan, plan.view, plan.marks, analysis
+        self._match, self._prefix, self._fuzzy = match, prefix, fuzzy
+        self._found: dict[object, Postings] = {}  # one object for each, as terms compare by it
+        self._scoring = True
+        self._last_leaf: Query | None = None
+
+    def add(self, query: str | Query | None) -> None:
+        if query is None:
+            self.plan.condition = AllOf([])
+            return
+        node = Term(query) if isinstance(query, str) else query
+        self._last_leaf = _last_leaf(node) if self._prefix else None
+        condition = self._node(node, 1, self._match) or AnyOf([])
+        while isinstance(condition, AnyOf) and len(condition.children) == 1:
+            condition = condition.children[0]
+        if isinstance(condition, AnyOf):
+            self._adopt_any(condition)
+        else:
+            self._adopt_all(condition.children if isinstance(condition, AllOf) else [condition])
+
+    def exclusions(self, query: Query) -> Condition | None:
+        """What the query rules out as a whole, for lists that it does not otherwise shape."""
+        nots = [c for c in query.children if isinstance(c, Not)] if isinstance(query, And) else []
+        return self._node(And(*nots), 1, "all")
+
+    # Top k can apply plain terms and a phrase as it goes, which beats listing every match first.
+
+    def _adopt_any(self, condition: AnyOf) -> None:
+        drivers = {child.postings for child in condition.children if _is_plain(child)}  # type: ignore[attr-defined]
+        others = [child for child in condition.children if not _is_plain(child)]
+        if others and not (drivers and all(isinstance(c, AllOf | HasPhrase) for c in others)):
+            self.plan.condition = condition
+            return
+        for term in self.plan.terms.values():
+            term.strong = term.postings in drivers and not term.weights.has_zero
+        if others:
+            rest = postings_of(self.view, AnyOf(others).matching(self.view, None))
+            self.plan.score(None, rest, 0, None).strong = True
+
+    def _adopt_all(self, children: list[Condition]) -> None:
+        plan = self.plan
+        scored = {term.postings: term for term in plan.terms.values() if not term.weights.has_zero}
+        others: list[Condition] = []
+        for child in children:
+            needed: list[Postings] = []
+            if isinstance(child, HasPhrase):
+                needed = [postings for postings in child.test.needed if postings in scored]
+            elif isinstance(child, Has) and not child.scope and child.postings in scored:
+                needed = [child.postings]
+            for postings in needed:
+                scored[postings].required = plan.requires = True
+            if needed and isinstance(child, HasPhrase) and plan.phrase is None:
+                plan.phrase = child.test
+            elif not (needed and isinstance(child, Has)):
+                others.append(child)
+        if others or not plan.requires:
+            plan.condition = AllOf(others)
+
+    def _postings(self, key: bytes) -> Postings:
+        if key not in self._found:
+            self._found[key] = self.view.postings(key)
+        return self._found[key]
+
+    # Nodes. One that has no words gives None, and is passed over.
+
+    def _node(self, node: Query, boost: float, match: str) -> Condition | None:
+        if isinstance(node, Not):
+            scoring, self._scoring = self._scoring, False
+            child = self._node(node.child, boost, "all")
+            self._scoring = scoring
+            return child and Without(child)
+        if not isinstance(node, And | Or | Leaf):
+            raise QueryError(
+                f"{node!r} is not a query; give a string, None, or what `parse` returns"
+            )
+        boost = min(max(boost * node.boost, limits.LOWEST_WEIGHT), limits.HIGHEST_WEIGHT)
+        if isinstance(node, Leaf):
+            return self._leaf(node, boost, match)
+        if isinstance(node, And):
+            required = [self._node(child, boost, "all") for child in node.children]
+            optional = self._side_by_side(node.optional, boost, alone=not any(required))
+            if self._match == "all" or not any(required):
+                required.append(optional)
+            return _combined(AllOf, required)
+        if node.implicit:
+            return self._side_by_side(node.children, boost, alone=True)
+        return _combined(AnyOf, [self._node(child, boost, self._match) for child in node.children])
+
+    def _side_by_side(
+        self, nodes: tuple[Query, ...], boost: float, *, alone: bool
+    ) -> Condition | None:
+        """As in plain text, stop words make a match only if there is nothing else."""
+        found = [self._node(node, boost, self._match) for node in nodes]
+        if self._match != "loose" and (len(nodes) > 1 or not alone):
+            telling = [
+                c for c, node in zip(found, nodes, strict=True) if not self._only_stop_words(node)
+            ]
+            found = telling if any(telling) or not alone else found
+        return _combined(AllOf if self._match == "all" else AnyOf, found)
+
+    def _only_stop_words(self, node: Query) -> bool:
+        if type(node) is not Term or node.field or (self._prefix and node is self._last_leaf):
+            return False
+        return all(term.stop or not term.strong for term in self.analysis.terms(node.text))
+
+    def _leaf(self, node: Leaf, boost: float, match: str) -> Condition | None:
+        text, field = node.text, node.field
+        if field is not None and field not in self.view.settings.fields:
+            text, field = f"{field}:{text}", None  # not a field after all, so it is text
+        if isinstance(node, Phrase):
+            return self._phrase(text, node.slop, field, boost)
+        terms = self.analysis.terms(text, synonyms=type(node) is Term)
+        completing = isinstance(node, Prefix) or (self._prefix and node is self._last_leaf)
+        end = terms[-1].end if completing and terms else -1
+        edits = (
+            node.edits if isinstance(node, Fuzzy) else None if self._fuzzy and self._scoring else 0
+        )
+        conditions = []
+        for term in terms:
+            completes = term.end == end and term.token.kind <= COMPOUND_KIND
+            counts = term.required if match == "all" else term.strong or match == "loose"
+            counts |= completes and (match != "all" or term.token.kind != COMPOUND_KIND)
+            condition = self._word(
+                term, field, boost, end if completes else -1, edits if counts else 0, counts
+            )
+            if counts:
+                conditions.append(condition)
+        return _combined(AllOf if match == "all" else AnyOf, list(conditions))
+
+    def _word(
+        self,
+        term: QueryTerm,
+        field: str | None,
+        boost: float,
+        end: int,
+        edits: int | None,
+        marked: bool,
+    ) -> Condition:
+        """`end` is where the word to complete ends in the text, or -1."""
+        token, weights = term.token, self.plan.weights(field)
+        marked &= self._scoring
+        label: object = token.key
+        if term.synonyms:
+            label = " = ".join(dict.fromkeys(term.synonyms))
+            exact = self._synonyms(label, term.synonyms, field, marked)
+        else:
+            exact = self._postings(token.key)
+            if marked:
+                self.marks.keys.append((token.key, field))
+        scored = self.plan.score(label, exact, boost * term.weight, field) if self._scoring else None
+        ways: list[Condition] = [Has(exact, weights if weights.has_zero else None)]
+
+        edits = edits_allowed(token, edits)
+        if term.end == end or edits:
+            name, blend = self._expansions(term, field, exact, term.end == end, edits, marked)
+            ways.append(Has(blend, None))
+            if scored and blend.documents > exact.documents:
+                weight = boost * _EXPANSION_WEIGHT * (term.weight if term.strong else 1)
+                expansion = self.plan.score(name, blend, weight, field)
+                # The exact word earns all that an expansion ever could, and its own score too.
+                scored.bonus += self.plan.formula.highest_score(expansion) * weight / expansion.weight
+        if term.parts:
+            ways.append(
+                AllOf([self._word(part, field, boost, end, 0, marked) for part in term.parts])
+            )
+        return AnyOf(ways)
+
+    def _expansions(
+        self,
+        term: QueryTerm,
+        field: str | None,
+        exact: Postings,
+        completes: bool,
+        edits: int,
+        marked: bool,
+    ) -> tuple[str, Postings]:
+        token = term.token
+        name = token.form.decode(errors="replace") + "*" * completes + f"~{edits}" * bool(edits)
+        if (name, field) not in self._found:
+            blend = Blend(self.view, self.plan.weights(field))
+            prefix = token.key[:1] + token.form[:LONGEST_PREFIX]
+            near = words.near_words(self.view, token.form, edits) if edits else {}
+            if completes:
+                words.add_completions(blend, prefix)
+            for key, distance in near.items():
+                blend.add(self.view.look_up(key), _BY_EDITS[distance])
+            if marked:
+                self.marks.words.extend((words.text_of(key), field) for key in near)
+                self.marks.prefixes += [(prefix, field)] * completes
+            self._found[name, field] = blend.finish(without=exact)
+        return name, self._found[name, field]
+
+    def _synonyms(
+        self, label: object, texts: list[str], field: str | None, marked: bool
+    ) -> Postings:
+        found = {tuple(spelling) for text in texts for spelling in (group[0] for group in self._spellings(text, 0)[:1])}
+        if marked:
+            self.marks.phrases += [(list(spelling), 0, field) for spelling in found]
+        if (label, field) not in self._found:
+            blend = Blend(self.view, self.plan.weights(field))
+            for spelling in sorted(found):
+                if len(spelling) == 1:
+                    blend.add(self._postings(spelling[0][0]), 1)
+                else:
+                    self._test(list(spelling), 0, field, None).count_into(blend)
+            self._found[label, field] = blend.finish()
+        return self._found[label, field]
+
+    def _spellings(self, text: str, slop: int) -> list[list[Spelling]]:
+        return spellings(self.analysis, text, sloppy=slop > 0, keys_starting=self.view.keys_starting)
+
+    def _test(self, spelling: Spelling, slop: int, field: str | None, alternative: PhraseTest | None) -> PhraseTest:
+        matcher = PhraseMatcher(spelling, slop)
+        terms = list(map(self._postings, matcher.keys))
+        return PhraseTest(self.view, matcher, terms, self.plan.weights(field), alternative)
+
+    def _phrase(self, text: str, slop: int, field: str | None, boost: float) -> Condition | None:
+        ways: list[Condition | None] = []
+        for group in self._spellings(text, slop):
+            test = None
+            for spelling in reversed(group):
+                test = self._test(spelling, slop, field, test)
+                if self._scoring:
+                    self.marks.phrases.append((spelling, slop, field))
+            ways.append(test and HasPhrase(test))
+        for word in self.analysis.terms(text, synonyms=False) if self._scoring else ():
+            for term in (word, *(word.parts or ())):
+                key = term.token.key
+                self.plan.score(key, self._postings(key), boost * term.weight, field)
+        return _combined(AnyOf, ways)
+
+
+def _is_plain(condition: Condition) -> bool:
+    return isinstance(condition, Has) and condition.scope is None
+
+
+def _combined(kind: type[AllOf | AnyOf], conditions: list[Condition | None]) -> Condition | None:
+    present = [condition for condition in conditions if condition is not None]
+    return kind(present) if len(present) > 1 else present[0] if present else None
+
+
+def _last_leaf(node: Query) -> Query | None:
+    """The words still being typed, as far as the nodes can tell."""
+    while isinstance(node, And | Or):
+        children = (node.optional if isinstance(node, And) else ()) or node.children
+        wanted = [child for child in children if not isinstance(child, Not)]
+        if not wanted:
+            return None
+        node = wanted[-1]
+    return node
