@@ -48,6 +48,10 @@ class Corpus:
     def __str__(self) -> str:
         return f"{self.name}, {len(self):,} documents"
 
+    @property
+    def tiny(self) -> bool:
+        return self.name != "books" and len(self) <= 100
+
     @cached_property
     def ids(self) -> list[str]:
         return [doc["id"] for doc in self]

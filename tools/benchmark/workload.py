@@ -53,7 +53,7 @@ class Workload:
 
     def short(self) -> list[str]:
         """Web queries, or words from the documents where those would find next to nothing."""
-        if self.corpus.chinese or (self.corpus.name == "en" and len(self.corpus) <= 100):
+        if self.corpus.chinese or self.corpus.tiny:
             return self.drawn()
         return list(map(plain, self.logged("union")))
 

@@ -61,8 +61,8 @@ def reading(bench: Bench, engines: list[Engine], share: float) -> Iterator[Row]:
 
     # Batch peers need many queries to spread the fixed cost of a call.
     many = bench.workload(corpus, share * 10)
+    fastest = [engine for engine in engines if corpus.tiny or not isinstance(engine, Fts5)]
     for kind, queries in {"short queries": many.short(), "questions": many.questions()}.items():
-        fastest = [engine for engine in searchers if len(corpus) <= 100 or engine.name != Fts5.name]
         yield race(f"`search`, {kind}", entries(fastest, "search"), calls(queries, 10)).no_slower()
     rounds = load.filtered(load.short(), 0.1)
     yield race_rounds("`where=`, keeping 10%", entries(searchers, "filtered"), rounds).no_slower()
@@ -75,7 +75,7 @@ def reading(bench: Bench, engines: list[Engine], share: float) -> Iterator[Row]:
 def _searches(load: Workload) -> dict[str, tuple[str, Work]]:
     short, drawn = calls(load.short()), calls(load.drawn())
     # These read whole documents, which is slow on books.
-    few = 3 if load.corpus.name == "books" else load.size
+    few = 2 if load.corpus.name == "books" else load.size
     searches = {
         "`search` with documents": ("with_documents", short[:few]),
         "`offset=100`": ("page", calls(load.short(), 100)),
