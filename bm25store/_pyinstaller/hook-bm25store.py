@@ -8,8 +8,8 @@ from pathlib import Path
 from PyInstaller.utils.hooks import collect_data_files
 
 PACKAGE = Path(__file__).parent.parent
-# These bring in the libraries of the extras, so they are bundled only if the program imports them.
-OPTIONAL = {"cli", "evaluation", "ingest", "integrations", "models", "sharding", "web"}
+# These bring in large libraries, so they are bundled only if the program imports them.
+OPTIONAL = {"cli", "evaluation", "integrations", "models", "sharding", "web"}
 
 
 def core_imports() -> Iterator[str]:
@@ -31,6 +31,8 @@ def imports_of(source: Path) -> Iterator[str]:
             yield node.module
 
 
+# The package re-exports names from these two, which PyInstaller would otherwise follow.
+excludedimports = ["bm25store.evaluation", "bm25store.sharding"]
 hiddenimports = sorted({name for name in core_imports() if not name.startswith("cython")})
 datas = [
     *collect_data_files("bm25store", includes=["**/*.txt", "web/static/*"]),

@@ -1,7 +1,7 @@
 // The list of hits.
 
 import { byId, html, marked, percent, score } from "./dom.js";
-import { scoring, shareBar, termLabel } from "./terms.js";
+import { inColourOrder, scoring, shareBar, termLabel } from "./terms.js";
 
 const NAMED_TERMS = 6;
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
@@ -16,7 +16,8 @@ function movement(rank, savedRank) {
 
 function shares(hit, best, isTfIdf) {
   const terms = scoring(hit);
-  const named = terms.slice(0, NAMED_TERMS).map((t) => termLabel(t, html("i", {}, percent(t.share))));
+  const named = inColourOrder(terms.slice(0, NAMED_TERMS))
+    .map((term) => termLabel(term, html("i", {}, percent(term.share))));
   const others = terms.length > NAMED_TERMS && html("i", {}, `+${terms.length - NAMED_TERMS}`);
   const rival = !isTfIdf && html("span", { class: "rival" }, `TF-IDF rank ${hit.ranks.tfidf ?? "100+"}`);
   return html("span", { class: "shares" },

@@ -20,11 +20,13 @@ export function assignColours(hits) {
 
 const order = ({ term }) => colours.get(term) ?? COLOURS;
 
+export const inColourOrder = (terms) => terms.toSorted((a, b) => order(a) - order(b));
+
 export const colourClass = (term) => `term-${order(term)}`;
 
 // `width` is the part of its track that the whole bar fills.
 export function shareBar(terms, width) {
-  const segments = terms.toSorted((a, b) => order(a) - order(b)).map((term) => {
+  const segments = inColourOrder(terms).map((term) => {
     const segment = html("span", { class: colourClass(term), title: term.term });
     segment.style.flexGrow = term.share * 1000;
     return segment;
