@@ -17,7 +17,7 @@ from bm25store.index.vectors import embedder_name
 from bm25store.index.writer import Writer
 from bm25store.search import scorers
 from bm25store.snapshot import Snapshot
-from bm25store.storage import files, registry
+from bm25store.storage import files, inspection, registry
 from bm25store.storage.reading import Reading
 from bm25store.transaction import drafting
 
@@ -39,9 +39,10 @@ def rebuild(
     language: str | None = None,
     words: Iterable[str] | None = None,
     embed: Embed | None = None,
+    timeout: float = 30.0,
 ) -> None:
     """`Store.rebuild`, for a store that will not open because its analyzer or embedder changed."""
-    with closing(Handle(path, embed=embed)) as handle:
+    with closing(Handle(path, embed=embed, timeout=timeout)) as handle:
         rebuild_through(handle, fields, analyzer, language, words)
 
 
@@ -150,7 +151,6 @@ def _joint(ours: Settings, theirs: Settings, path: str, documents: int) -> Setti
 def verify(path: Path) -> None:
     """`Store.check`, for a file so damaged that opening it might not be safe."""
     resolved = os.path.realpath(path_text(path))
-    registry.require_sound(resolved)
     immutable = not os.access(os.path.dirname(resolved), os.W_OK)
     with closing(Handle(resolved, readonly=True, immutable=immutable)) as handle:
         check(handle)
@@ -159,8 +159,9 @@ def verify(path: Path) -> None:
 def check(handle: Handle) -> None:
     handle.require_open()
     database = handle.database
-    registry.require_sound(database.path)
-    with Reading(database) as reading:
+    with _as_ours(database.path), Reading(database) as reading:
+        database.require_in_place()
+        inspection.verify_pages(database.path)
         view = checking.fresh_view(reading)
         unknown = view.settings.analyzer == analyzers.FUNCTION and handle.tokenize is None
         checking.check(
@@ -193,23 +194,33 @@ def backup(handle: Handle, path: Path) -> None:
         )
     with _draft_file(target) as draft:
         with (
-            open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file,
+            open(files.create_private(draft), "wb") as file,
             Reading(database),
         ):
             database.copy_to(file.fileno())
-        files.remove(files.lock_path(target))
-        files.publish(draft, target, like=os.stat(database.path))
+        try:
+            files.publish(draft, target, like=os.stat(database.path))
+        except OSError:
+            files.remove(target)  # it may be in place, but is not known to be durable
+            raise
 
 
 @contextmanager
 def _draft_file(path: str) -> Iterator[str]:
-    """Leaves no draft behind, and reports the system's failures as ours."""
+    """A failure leaves no draft behind."""
     draft = files.draft_path(path)
-    try:
-        files.remove(draft)
+    with _as_ours(path):
         try:
             yield draft
-        finally:
+        except BaseException:
             files.remove(draft)
+            raise
+
+
+@contextmanager
+def _as_ours(path: str) -> Iterator[None]:
+    """Report the system's failures as our own errors."""
+    try:
+        yield
     except files.FAILURES as error:
         raise files.translated(error, path) from error

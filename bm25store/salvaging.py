@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from contextlib import closing
+import os
+from collections.abc import Iterator
 
-from bm25store.errors import CorruptStoreError
-from bm25store.handle import Handle
+from bm25store.errors import CorruptStoreError, StoreBusyError
+from bm25store.handle import path_text
 from bm25store.index.cache import Cache
 from bm25store.index.catalog import CACHE_BYTES, read_deletes, read_manifest
 from bm25store.index.documents import Neighbours
@@ -13,50 +14,77 @@ from bm25store.index.manifest import Manifest
 from bm25store.index.packing import vector_in
 from bm25store.index.segment import open_segment
 from bm25store.index.view import View
-from bm25store.storage.reading import Pin, Reading
+from bm25store.storage import files, inspection
+from bm25store.storage.pages import Pages
+from bm25store.storage.wreck import Wreck
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from bm25store.handle import Path
     from bm25store.index.manifest import SegmentInfo
     from bm25store.index.packing import Document
 
+# A segment keeps every chunk that it has read, so it is opened anew after this many documents.
+_DOCUMENTS_AT_ONCE = 256
+
 
 class Salvage:
-    """Iterating gives every document that is still readable. Then `lost` counts the others."""
+    """Iterate it for every document that is still readable.
+
+    Afterwards `lost` is how many were not. If `maybe_outdated`, the damage has hidden which
+    commit was the last, and these may be the documents of an earlier one.
+    """
 
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self._path = os.path.realpath(path_text(path))
         self.lost = 0
+        self.maybe_outdated = False
 
     def __iter__(self) -> Iterator[Document]:
         self.lost = 0
-        with closing(Handle(self._path, readonly=True)) as handle:
-            pin = Pin(handle.database)
-            try:
-                with Reading(handle.database, pin) as reading:
-                    manifest = read_manifest(reading)
-                for info in manifest.segments:
-                    yield from self._segment(handle, pin, info)
-            finally:
-                pin.release()
-
-    def _segment(self, handle: Handle, pin: Pin, info: SegmentInfo) -> Iterator[Document]:
-        database = handle.database
         try:
-            with Reading(database, pin) as reading:
-                deletes = read_deletes(reading, info) if info.deleted else None
+            with open(files.open_descriptor(self._path, create=False), "rb") as file:
+                pages = Pages(file.fileno())
+                wreck, manifest = self._latest_readable(pages)
+                for info in manifest.segments:
+                    yield from self._segment(wreck, info)
+                if self.lost and pages.outdated():
+                    raise StoreBusyError(
+                        f"{self._path!r} changed while being salvaged; stop its writers first"
+                    )
+        except OSError as error:
+            raise files.translated(error, self._path) from error
+
+    def _latest_readable(self, pages: Pages) -> tuple[Wreck, Manifest]:
+        pages.check_headers()
+        for header in sorted(pages.headers, key=lambda header: -pages.commit_of(header.root)):
+            wreck = Wreck(pages, header)
+            inspection.refuse_newer(wreck.marker, self._path)
+            self.maybe_outdated = not wreck.is_latest
+            try:
+                return wreck, read_manifest(wreck)
+            except CorruptStoreError:
+                continue
+        inspection.require_ours(Pages(pages.descriptor), self._path)
+        raise CorruptStoreError(
+            f"nothing can be salvaged from {self._path!r}, which has lost its list of contents; "
+            "restore a backup"
+        )
+
+    def _segment(self, wreck: Wreck, info: SegmentInfo) -> Iterator[Document]:
+        try:
+            deletes = read_deletes(wreck, info) if info.deleted else None
         except CorruptStoreError:  # without them, deleted documents would come back
             self.lost += info.documents - info.deleted
             return
-        view = View(Manifest(), None, [open_segment(database, info, Cache(CACHE_BYTES))], [deletes])
-        neighbours = Neighbours()
-        for number in view.live():
+        cache, neighbours = Cache(CACHE_BYTES), Neighbours()
+        for number in range(info.documents):
+            if number % _DOCUMENTS_AT_ONCE == 0:
+                view = View(Manifest(), None, [open_segment(wreck, info, cache)], [None])
+            if deletes and number in deletes.bitmap:
+                continue
             try:
-                with Reading(database, pin):
-                    record = view.record(number)
+                record = view.record(number)
             except CorruptStoreError:
                 self.lost += 1
                 continue

@@ -8,7 +8,8 @@ depends on an address, is emptied by each.
 from __future__ import annotations
 
 import os
-from _thread import RLock, _local, get_ident
+from _thread import RLock, _local
+from _weakref import ref
 
 import lmdb
 
@@ -17,9 +18,9 @@ from bm25store.errors import (
     StorageError,
     StoreBusyError,
     StoreClosedError,
-    UsageError,
 )
-from bm25store.storage import files, keys, locks
+from bm25store.storage import files, inspection, keys, locks
+from bm25store.storage.writer_lock import WriterLock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,47 +28,51 @@ if TYPE_CHECKING:
 
     from bm25store.storage.reading import Pin, Reading
 
+    # Weak, so that a reading which Ctrl-C kept from leaving still ends, when it is freed.
+    Ticket = Callable[[], Reading | None]
+
 _FOREVER = float("inf")
 
 
 class _PerThread(_local):
-    reading: Reading | None = None
+    ticket: Ticket = staticmethod(lambda: None)
 
 
 class Database:
-    def __init__(self, path: str, descriptor: int, *, locked: bool, private: bool) -> None:
-        """Takes over `descriptor`, which holds the presence lock.
-
-        A `private` file is known to nobody else, so it may be written without locks.
-        """
+    def __init__(self, path: str, *, locked: bool, private: bool, timeout: float) -> None:
+        """A `private` file is known to nobody else, so it may be written without locks."""
         self._private = private
         self.path = path
         self.locked = locked
+        self._timeout = timeout
         self.users = 0
         self.epoch = 0
         self.cache: dict[str, object] = {}
         self.pins: set[Pin] = set()
-        self._descriptor: int | None = descriptor
-        self._lock_descriptor: int | None = None
+        self._descriptor: int | None = None  # holds the presence lock
+        self._writer = WriterLock(path)
         self._environment: lmdb.Environment | None = None
-        self.status = os.fstat(descriptor)
+        self.status = os.stat(path)
         self._reset_threads()
 
     def _reset_threads(self) -> None:
         self._thread = _PerThread()
-        self._readings: set[Reading] = set()
+        self._readings: set[Ticket] = set()
         self._changing = False
         self._change_lock = RLock()
-        self._writer: dict[str, int] = {}  # holds the writing thread; setdefault is atomic
+        self._writer.queue.clear()
 
     # The map
 
     @property
-    def mapped(self) -> bool:
-        return self._environment is not None
+    def attending(self) -> bool:
+        """Whether the file is open, or on its way to being opened or closed."""
+        return self._descriptor is not None
 
     def map(self) -> None:
         """Open the file, unless it is open."""
+        if not self._changing and self._environment is not None:
+            return
         with self._change_lock:
             if self._environment is not None:
                 return
@@ -75,39 +80,36 @@ class Database:
                 raise StoreClosedError(f"{self.path!r} is closed; open it again")
             try:
                 self._open()
-            except files.FAILURES as error:
-                raise files.translated(error, self.path) from error
+            except BaseException as error:
+                self._unmap()
+                if isinstance(error, files.FAILURES):
+                    raise files.translated(error, self.path) from error
+                raise
 
     def _open(self) -> None:
-        if self._descriptor is None:
-            self._descriptor = files.open_descriptor(self.path, create=False)
+        self._descriptor, alone = files.attend(self.path, self._timeout)
+        self.status = os.fstat(self._descriptor)
+        inspection.require_sound(self._descriptor, self.path)
+        if alone:
+            if self.locked:
+                files.renew_lock_file(self.path, like=self.status)
             self.share()
-            self.status = os.fstat(self._descriptor)
-        self.require_in_place()
-        files.require_lmdb(self._descriptor, self.path)
         self.writable = self._private or (self.locked and os.access(self.path, os.W_OK))
         environment = files.open_environment(self.path, locked=self.locked, writable=self.writable)
-        try:
-            if files.is_cut(environment, self.path):
-                raise keys.damaged(f"{self.path!r} has been cut short")
-            with environment.begin() as transaction:
-                files.require_format(transaction.get(keys.FORMAT), self.path)
-        except BaseException:
-            environment.close()
-            raise
         self.page_size = environment.stat()["psize"]
+        self._tidied = False
         self._environment = environment
+        self.require_in_place()
 
     def _unmap(self) -> None:
         self._forget_addresses()
         environment, self._environment = self._environment, None
         if environment is not None:
             environment.close()
-        # Closing any descriptor of the lock file drops LMDB's locks too, so it comes after.
-        for descriptor in (self._lock_descriptor, self._descriptor):
-            if descriptor is not None:
-                os.close(descriptor)
-        self._lock_descriptor = self._descriptor = None
+        self._writer.close()
+        descriptor, self._descriptor = self._descriptor, None
+        if descriptor is not None:
+            os.close(descriptor)
 
     def _forget_addresses(self) -> None:
         self.epoch += 1
@@ -115,7 +117,7 @@ class Database:
 
     def _change(self, action: Callable[[], None]) -> None:
         """Run `action` once the readings under way have ended, holding back new ones."""
-        if self._thread.reading is not None:
+        if self._thread.ticket() is not None:
             raise StoreBusyError(
                 f"{self.path!r} cannot be remapped from inside a search; try again"
             )
@@ -131,10 +133,11 @@ class Database:
         """Enlarge the map to hold the file and `extra` bytes more."""
 
         def resize() -> None:
-            assert self._environment is not None
+            if self._environment is None:
+                return
             mapped = self._environment.info()["map_size"]
-            needed = max(os.stat(self.path).st_size, mapped) + extra
-            roomy, tight = files.map_sizes(needed)
+            size = os.stat(self.path).st_size
+            roomy, tight = files.map_sizes(max(size, mapped) + extra if extra else size)
             self._forget_addresses()
             try:
                 self._environment.set_mapsize(roomy if mapped >= files.ROOMY_MAP else tight)
@@ -148,8 +151,17 @@ class Database:
 
     def start_locking(self) -> None:
         """A file that was opened as immutable is now opened in the ordinary way too."""
-        self.locked = True
-        self._change(self._unmap)
+
+        def reopen() -> None:
+            self._unmap()
+            self.locked = True
+            try:
+                self.map()
+            except BaseException:
+                self.locked = False  # the immutable handles go on as they were
+                raise
+
+        self._change(reopen)
 
     def close_if_unused(self) -> None:
         """If a reading is under way, the last one to end comes back here."""
@@ -158,6 +170,17 @@ class Database:
             if not self.users and not self._readings:
                 self._unmap()
             self._changing = False
+
+    def before_fork(self) -> None:
+        """Wait until no other thread is inside LMDB, or the child could never close it."""
+        self._change_lock.acquire()
+        self._changing = True
+        if self._thread.ticket() is None:  # else the fork comes from a callback of our own
+            locks.wait_until(lambda: not self._readings, _FOREVER)
+
+    def resume(self) -> None:
+        self._changing = False
+        self._change_lock.release()
 
     def after_fork(self) -> None:
         """LMDB's handles do not survive a fork; the child maps the file anew when it needs to."""
@@ -168,21 +191,22 @@ class Database:
 
     # Readers
 
-    def enter(self, reading: Reading) -> Reading | None:
+    def enter(self, reading: Reading) -> Ticket:
         """Admit a reading, and return the one that it interrupts in this thread."""
-        outer = self._thread.reading
-        self._readings.add(reading)
-        if (self._changing and outer is None) or self._environment is None:
-            self._readings.discard(reading)
+        outer = self._thread.ticket
+        ticket = ref(reading, self._readings.discard)
+        self._readings.add(ticket)
+        if (self._changing and outer() is None) or self._environment is None:
+            self._readings.discard(ticket)
             with self._change_lock:
                 self.map()
-                self._readings.add(reading)
-        self._thread.reading = reading
+                self._readings.add(ticket)
+        self._thread.ticket = reading.ticket = ticket
         return outer
 
-    def leave(self, reading: Reading, outer: Reading | None) -> None:
-        self._thread.reading = outer
-        self._readings.discard(reading)
+    def leave(self, reading: Reading, outer: Ticket) -> None:
+        self._thread.ticket = outer
+        self._readings.discard(reading.ticket)
         if not self.users:
             self.close_if_unused()
 
@@ -195,7 +219,7 @@ class Database:
             return self._environment.begin(buffers=True)
 
     def current(self) -> Reading:
-        reading = self._thread.reading
+        reading = self._thread.ticket()
         assert reading is not None, "a stream was read outside a reading"
         return reading
 
@@ -210,40 +234,31 @@ class Database:
     # The writer
 
     def lock_writer(self, timeout: float) -> None:
-        me = get_ident()
-        if self._writer.get("thread") == me:
-            raise UsageError(
-                "this thread is already writing to the store, so this call would wait forever; "
-                "inside `with store.transaction() as txn`, use txn.add and txn.delete"
-            )
+        """Pair it with `unlock_writer`, which any thread may call."""
+        turn = self._writer.turn(timeout, self._open_in_place)
         try:
-            if not locks.wait_until(lambda: self._try_lock_writer(me), timeout):
-                raise StoreBusyError(
-                    f"another writer has held {self.path!r} for {timeout:g} seconds; "
-                    "try again, or open it with a longer timeout="
-                )
-            self.require_in_place()
+            next(turn)
+            self._take_over()
+            self.unlock_writer = turn.close
         except BaseException as error:
-            if self._writer.get("thread") == me:
-                self.unlock_writer()
+            turn.close()
             if isinstance(error, files.FAILURES):
                 raise files.translated(error, self.path) from error
             raise
 
-    def _try_lock_writer(self, me: int) -> bool:
-        if self._writer.setdefault("thread", me) != me:
-            return False
+    def _open_in_place(self) -> None:
         self.map()
-        if self._lock_descriptor is None:
-            self._lock_descriptor = os.open(files.lock_path(self.path), os.O_RDWR)
-        return locks.try_lock_writer(self._lock_descriptor)
+        self.require_in_place()
 
-    def unlock_writer(self) -> None:
-        try:
-            if self._lock_descriptor is not None:
-                locks.unlock_writer(self._lock_descriptor)
-        finally:
-            self._writer.clear()
+    def _take_over(self) -> None:
+        """Finish what a killed process may have left undone."""
+        # It may have committed without telling the readers. Beginning a write repairs that,
+        # and must come before this writer reads the state to build on.
+        self.write({})
+        if not self._tidied:
+            files.remove(files.draft_path(self.path))
+            files.sync_folder(self.path)
+            self._tidied = True
 
     def require_in_place(self) -> None:
         if not os.path.samestat(self.status, os.stat(self.path)):
@@ -255,26 +270,39 @@ class Database:
             raise ReadOnlyError(f"{self.path!r} is not writable; check its permissions")
         while True:
             try:
-                return self._write(values, removed)
+                with self._change_lock:
+                    return self._writer.inside_lmdb(lambda: self._write(values, removed))
             except (lmdb.MapFullError, lmdb.MapResizedError):
-                self.grow(sum(map(len, values.values())))
-            except lmdb.Error as error:
+                self.grow(1 + sum(map(len, values.values())))
+            except files.FAILURES as error:
+                self._recover()
                 raise files.translated(error, self.path) from error
 
     def _write(self, values: Mapping[bytes, bytes], removed: Iterable[bytes]) -> None:
         environment = self._environment
-        if environment is None or (self.locked and self._lock_descriptor is None):
+        if environment is None or (self.locked and self._writer.descriptor is None):
             raise StoreClosedError(
-                "this write has lost its lock, perhaps to a fork; start it again"
+                "this write has lost its lock, to a fork or a failing disk; start it again"
             )
-        environment.reader_check()  # a killed reader would keep old pages from being reused
         with environment.begin(write=True, buffers=True) as transaction:
+            if not values and not removed:
+                return
+            environment.reader_check()  # a killed reader would keep old pages from being reused
+            transaction.put(keys.FORMAT, keys.FORMAT_MARKER)  # see pages.py
             cursor = transaction.cursor()
             for prefix in removed:
                 found = cursor.set_range(prefix)
                 while found and cursor.key()[: len(prefix)] == prefix:
                     found = cursor.delete()
             cursor.putmulti(values.items())
+
+    def _recover(self) -> None:
+        """Once it has failed to write its header, LMDB refuses everything until it is reopened."""
+        try:
+            self.begin().abort()
+        except lmdb.Error as error:
+            if isinstance(error, lmdb.PanicError):
+                self._change(self._unmap)
 
     # Replacing the file
 
@@ -291,7 +319,7 @@ class Database:
                 f"{self.path!r} has an open snapshot or an unfinished iteration; end it first"
             )
         if not locks.try_lock_presence(self._descriptor, alone=True):
-            self.share()
+            self.share()  # our writer lock kept others from thinking themselves alone meanwhile
             raise StoreBusyError(f"{self.path!r} is open in another process; close it there first")
 
     def replace_with(self, draft: str) -> None:

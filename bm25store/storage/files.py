@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import stat
 import sys
 
 import lmdb
 
-from bm25store.errors import FormatError, StorageError, StoreError, StoreNotFoundError
-from bm25store.storage import keys
+from bm25store.errors import (
+    FormatError,
+    StorageError,
+    StoreBusyError,
+    StoreError,
+    StoreNotFoundError,
+)
+from bm25store.storage import keys, locks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,10 +26,10 @@ if TYPE_CHECKING:
 ROOMY_MAP = 64 << 30
 # What a map keeps free beyond the file when address space is scarce.
 TIGHT_MARGIN = 32 << 20
-READER_SLOTS = 4096
+READER_SLOTS = 2048
+# LMDB's table of readers takes 64 bytes a slot. It ignores one byte more, which is ours.
+LOCK_FLAG = 64 * (READER_SLOTS + 8)
 
-_LMDB_MAGIC = (0xBEEFC0DE).to_bytes(4, sys.byteorder)
-_LMDB_MAGIC_OFFSET = 24
 _DAMAGE = (
     lmdb.CorruptedError,
     lmdb.PageNotFoundError,
@@ -43,13 +50,18 @@ def lock_path(path: str) -> str:
 
 def draft_path(path: str) -> str:
     """Where a file is built before it takes the store's place."""
-    return path + "-draft"
+    return path + ".bm25store-draft"
 
 
 def translated(error: BaseException, path: str) -> StoreError:
     """Our error for one of `FAILURES`."""
     if isinstance(error, _DAMAGE):
         return keys.damaged(f"LMDB cannot read its own pages in {path!r} ({error})")
+    if isinstance(error, lmdb.ReadersFullError):
+        return StoreBusyError(
+            f"{path!r} has reached its limit of {READER_SLOTS:,} readers at once; "
+            "end some snapshots or iterations"
+        )
     if isinstance(error, FileNotFoundError):
         return StoreNotFoundError(f"there is no store at {path!r}; check the path and its folder")
     if isinstance(error, lmdb.ReadonlyError | lmdb.LockError | PermissionError):
@@ -70,28 +82,66 @@ def open_descriptor(path: str, *, create: bool) -> int:
     raise FormatError(f"{path!r} is not a regular file; a store is one file, so give a file's path")
 
 
-def require_lmdb(descriptor: int, path: str) -> None:
-    """Refuse a foreign file before LMDB leaves a lock file beside it."""
-    os.lseek(descriptor, _LMDB_MAGIC_OFFSET, os.SEEK_SET)
-    if os.read(descriptor, len(_LMDB_MAGIC)) != _LMDB_MAGIC:
-        raise _foreign(path)
+def attend(path: str, timeout: float, *, create: bool = False) -> tuple[int, bool]:
+    """A descriptor that holds the presence lock, and whether it holds it alone."""
+    found: list[tuple[int, bool]] = []
+
+    def attempt() -> bool:
+        descriptor = open_descriptor(path, create=create)
+        try:
+            status = os.fstat(descriptor)
+            alone = locks.try_lock_presence(descriptor, alone=True)
+            # An empty file is about to be replaced by whoever creates the store.
+            present = alone or (status.st_size and locks.try_lock_presence(descriptor, alone=False))
+            if (
+                present
+                and os.path.samestat(status, os.stat(path))
+                and not (alone and _has_writer(path))
+            ):
+                found.append((descriptor, alone))
+        finally:
+            if not found:
+                os.close(descriptor)
+        return bool(found)
+
+    if not locks.wait_until(attempt, timeout):
+        raise StoreBusyError(f"another process is creating or compacting {path!r}; try again")
+    return found[0]
 
 
-def require_format(marker: bytes | None, path: str) -> None:
-    version = (marker or b"").removeprefix(keys.FORMAT_NAME)
-    if version == marker or not version.isdigit():
-        raise _foreign(path)
-    if int(version) != keys.FORMAT_VERSION:
-        raise FormatError(
-            f"{path!r} has format {int(version)}, and this bm25store reads format "
-            f"{keys.FORMAT_VERSION}; upgrade bm25store to open this newer file"
-        )
+def _has_writer(path: str) -> bool:
+    """A writer that asks to be alone, and is refused, is without its presence lock for a moment.
+
+    Only for a file that this process does not have open: closing would drop LMDB's locks.
+    """
+    if sys.platform == "win32" or not os.access(lock_path(path), os.W_OK):
+        return False
+    with open(lock_path(path), "r+b", buffering=0) as lock:
+        return not locks.try_lock_byte(lock.fileno(), locks.WRITER_BYTE)
 
 
-def _foreign(path: str) -> FormatError:
-    return FormatError(
-        f"{path!r} is not a bm25store file, or its header is damaged; check the path"
-    )
+def renew_lock_file(path: str, *, like: os.stat_result) -> None:
+    """Give a file that nobody else has open a lock file of its own, with its blocks allocated.
+
+    The old one may be in use for a file that this one replaced, and would then point to the
+    wrong commit. One that LMDB made would be sparse, and kill the process on a full disk.
+    """
+    if sys.platform == "win32":  # it neither replaces open files nor makes sparse ones
+        return
+    lock = lock_path(path)
+    draft = draft_path(lock)
+    try:
+        with open(create_private(draft), "wb") as file:
+            _imitate(file.fileno(), like.st_mode & 0o666 | 0o600, like)
+            file.write(bytes(LOCK_FLAG + 1))
+        remove(lock)  # renaming over it would make some file systems flush
+        os.rename(draft, lock)
+    except OSError as error:
+        if os.access(os.path.dirname(path), os.W_OK):
+            remove(draft)
+        # LMDB can do with the old one, or on read-only media with none.
+        if error.errno in (errno.ENOSPC, errno.EDQUOT) and not os.path.exists(lock):
+            raise
 
 
 def map_sizes(needed: int) -> tuple[int, int]:
@@ -120,33 +170,20 @@ def open_environment(path: str, *, locked: bool, writable: bool) -> lmdb.Environ
         return attempt(tight)
 
 
-def is_cut(environment: lmdb.Environment, path: str) -> bool:
-    """Whether reading could run off the end of the file, which would kill the process."""
-    pages = environment.info()["last_pgno"] + 1
-    # A healthy file may end before its last page, if that page is free.
-    return os.stat(path).st_size < pages * environment.stat()["psize"] and bool(tree_faults(path))
-
-
-def tree_faults(path: str) -> list[str]:
-    """What is wrong with LMDB's own pages, found without mapping a file that nobody is writing."""
-    from lmdb.verify import VerifyError, verify
-
-    try:
-        return list(verify(path, subdir=False))  # type: ignore[no-untyped-call]
-    except VerifyError as error:
-        return [str(error)]
+def create_private(path: str) -> int:
+    """Open a new file for writing, in place of any that a crash left at this path."""
+    remove(path)
+    return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0), 0o600)
 
 
 def create(path: str, values: Mapping[bytes, bytes]) -> None:
     """Write a new store, with these values, at a path that nobody else is using."""
-    remove(path)
-    os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
-    marker = keys.FORMAT_NAME + str(keys.FORMAT_VERSION).encode()
+    os.close(create_private(path))
     with (
         open_environment(path, locked=False, writable=True) as environment,
         environment.begin(write=True) as transaction,
     ):
-        for key, value in {keys.FORMAT: marker, **values}.items():
+        for key, value in {keys.FORMAT: keys.FORMAT_MARKER, **values}.items():
             transaction.put(key, value)
 
 
@@ -156,8 +193,6 @@ def replace(draft: str, path: str, presence: int) -> None:
     if sys.platform == "win32":  # it would refuse to replace a file that we hold open
         os.close(presence)
     try:
-        # A lock file left by the old file would give a new reader the wrong state.
-        remove(lock_path(path))
         publish(draft, path, like=like)
     finally:
         if sys.platform != "win32":
@@ -168,13 +203,25 @@ def publish(draft: str, path: str, *, like: os.stat_result) -> None:
     """Durably put a finished file in place, with the owner and permissions of `like`."""
     descriptor = os.open(draft, os.O_RDWR)
     try:
-        if sys.platform != "win32" and os.geteuid() == 0:
-            os.fchown(descriptor, like.st_uid, like.st_gid)
-        os.chmod(draft, stat.S_IMODE(like.st_mode))
+        _imitate(descriptor, stat.S_IMODE(like.st_mode), like)
         _sync(descriptor)
     finally:
         os.close(descriptor)
     os.replace(draft, path)
+    sync_folder(path)
+
+
+def _imitate(descriptor: int, mode: int, like: os.stat_result) -> None:
+    if sys.platform != "win32":  # there a new file takes its folder's permissions
+        try:
+            os.fchmod(descriptor, mode)
+            os.fchown(descriptor, -1 if os.geteuid() else like.st_uid, like.st_gid)
+        except PermissionError:  # not our group, or a file system without owners
+            pass
+
+
+def sync_folder(path: str) -> None:
+    """Make a file's name survive a power cut."""
     if sys.platform != "win32":  # NTFS journals a rename, and cannot open a folder
         descriptor = os.open(os.path.dirname(path), os.O_RDONLY)
         try:

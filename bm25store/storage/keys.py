@@ -22,6 +22,7 @@ SEGMENTS = b"S"
 
 FORMAT_NAME = b"bm25store "
 FORMAT_VERSION = 1
+FORMAT_MARKER = FORMAT_NAME + b"%d" % FORMAT_VERSION
 
 # With the seal and LMDB's header this fills 16 pages; larger values fragment the file.
 CHUNK_BYTES = 65_280

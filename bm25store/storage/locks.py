@@ -1,11 +1,8 @@
 """Locks between processes. The system releases each when its holder dies.
 
-The *writer lock* is one byte of LMDB's lock file, far past the bytes that LMDB uses. LMDB's
-own write lock cannot time out or be interrupted, and covers only one of its transactions.
-
 The *presence lock* is shared on the store itself by every process that has it open. Creating
-and compacting replace the file, so they take it exclusively. Windows needs none: it refuses
-to replace an open file.
+and compacting replace the file, so they take it exclusively, and so for a moment does the first
+process to open it. Windows needs none: it refuses to replace an open file.
 """
 
 from __future__ import annotations
@@ -18,17 +15,18 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-_WRITER_BYTE = 0x7FFF_FF00
+# In the lock file, far past the bytes that LMDB uses.
+TURNSTILE_BYTE, WRITER_BYTE = 0x7FFF_FF00, 0x7FFF_FF02
 
 if sys.platform == "win32":
     import msvcrt
 
-    def try_lock_writer(descriptor: int) -> bool:
-        os.lseek(descriptor, _WRITER_BYTE, os.SEEK_SET)
+    def try_lock_byte(descriptor: int, byte: int) -> bool:
+        os.lseek(descriptor, byte, os.SEEK_SET)
         return _granted(lambda: msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1))
 
-    def unlock_writer(descriptor: int) -> None:
-        os.lseek(descriptor, _WRITER_BYTE, os.SEEK_SET)
+    def unlock_byte(descriptor: int, byte: int) -> None:
+        os.lseek(descriptor, byte, os.SEEK_SET)
         _granted(lambda: msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1))
 
     def try_lock_presence(descriptor: int, *, alone: bool) -> bool:
@@ -37,12 +35,12 @@ if sys.platform == "win32":
 else:
     import fcntl
 
-    def try_lock_writer(descriptor: int) -> bool:
+    def try_lock_byte(descriptor: int, byte: int) -> bool:
         mode = fcntl.LOCK_EX | fcntl.LOCK_NB
-        return _granted(lambda: fcntl.lockf(descriptor, mode, 1, _WRITER_BYTE))
+        return _granted(lambda: fcntl.lockf(descriptor, mode, 1, byte))
 
-    def unlock_writer(descriptor: int) -> None:
-        fcntl.lockf(descriptor, fcntl.LOCK_UN, 1, _WRITER_BYTE)
+    def unlock_byte(descriptor: int, byte: int) -> None:
+        fcntl.lockf(descriptor, fcntl.LOCK_UN, 1, byte)
 
     def try_lock_presence(descriptor: int, *, alone: bool) -> bool:
         """A failed attempt to be alone may drop the shared lock; the caller takes it again."""

@@ -13,19 +13,49 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
 
-    from bm25store.storage.database import Database
+    from bm25store.storage.database import Database, Ticket
 
 _NOTHING: dict[bytes, bytes] = {}
 
 
-class Reading:
+class Values:
+    """Somewhere to read sealed values from."""
+
+    __slots__ = ()
+
+    def chunk(self, key: bytes) -> tuple[memoryview, bool]:
+        """A verified value with its seal, and whether its address outlives this reading."""
+        raise NotImplementedError
+
+    def payload(self, key: bytes) -> bytes:
+        return bytes(self.chunk(key)[0][: -keys.SEAL_BYTES])
+
+    def blob(self, prefix: bytes) -> bytes:
+        """A value of any length: its chunks run up to the first that is not full."""
+        pieces = [self.payload(keys.chunk_key(prefix, 0))]
+        while len(pieces[-1]) == keys.CHUNK_BYTES:
+            pieces.append(self.payload(keys.chunk_key(prefix, len(pieces))))
+        return b"".join(pieces)
+
+
+class Reading(Values):
     """A context within which the map stays put and this thread's streams can load chunks.
 
     It begins an LMDB read transaction, or borrows the one that `pin` holds. A writer passes
     `unwritten`, the values that it has yet to put in the file.
     """
 
-    __slots__ = ("_outer", "_pin", "_transaction", "_unwritten", "database", "state")
+    __slots__ = (
+        "__weakref__",
+        "_outer",
+        "_pin",
+        "_transaction",
+        "_unwritten",
+        "database",
+        "state",
+        "ticket",
+    )
+    ticket: Ticket
 
     def __init__(
         self,
@@ -63,7 +93,6 @@ class Reading:
             raise files.translated(error, self.database.path) from error
 
     def chunk(self, key: bytes) -> tuple[memoryview, bool]:
-        """A verified value with its seal, and whether its address outlives this reading."""
         if key in self._unwritten:
             return memoryview(self._unwritten[key]), False
         if self._pin:
@@ -73,16 +102,6 @@ class Reading:
             value = self._transaction.get(key)
         sealed = keys.verified(key, value)
         return sealed, len(sealed) > self.database.page_size
-
-    def payload(self, key: bytes) -> bytes:
-        return bytes(self.chunk(key)[0][: -keys.SEAL_BYTES])
-
-    def blob(self, prefix: bytes) -> bytes:
-        """A value of any length: its chunks run up to the first that is not full."""
-        pieces = [self.payload(keys.chunk_key(prefix, 0))]
-        while len(pieces[-1]) == keys.CHUNK_BYTES:
-            pieces.append(self.payload(keys.chunk_key(prefix, len(pieces))))
-        return b"".join(pieces)
 
     def keys_from(self, first: bytes) -> Iterator[bytes]:
         """The keys in the file from `first` on, in order."""
