@@ -1,0 +1,99 @@
+"""Short runs of the harnesses in tools/reliability."""
+
+import shutil
+from random import Random
+
+import pytest
+
+import bm25store
+from tools.reliability import churn, damage, faults, kills, large, pages, power, specimen
+from tools.reliability.history import WORDS
+from tools.reliability.report import Report
+
+needs_strace = pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+
+
+def passages(count):
+    random = Random(0)
+    for number in range(count):
+        text = " ".join(random.choices(WORDS, k=50))
+        yield {"id": number, "text": text, "bucket": number % 1000, "source": f"s{number % 5}"}
+
+
+def test_kills_lose_nothing(tmp_path):
+    report = kills.run(tmp_path, count=75, seed=1)
+    assert report.failures == []
+    assert report.counts["kills of a writer"] > 30
+
+
+@needs_strace
+@pytest.mark.unsanitized
+def test_power_cuts_lose_nothing(tmp_path):
+    report = power.cut_power(tmp_path, count=120, seed=1)
+    assert report.failures == []
+    assert report.counts["reopened at the commit in flight"]
+
+
+@needs_strace
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("without", power.SYNCS)
+def test_power_cuts_are_noticed_when_syncing_is_off(tmp_path, without):
+    assert power.cut_power(tmp_path, count=25, seed=1, without=without).failures
+
+
+@needs_strace
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("error", faults.ERRORS)
+def test_a_failure_at_any_write_loses_nothing(tmp_path, error):
+    report = faults.run(tmp_path, steps=2, errors=(error,))
+    assert report.failures == []
+    assert report.counts[f"{error} at fdatasync"] >= 3
+
+
+def test_cuts_and_flips_give_the_right_answer_or_an_error(tmp_path):
+    report = damage.run(tmp_path, count=80, seed=1)
+    assert report.failures == []
+    assert report.counts[f"flip: {specimen.REFUSED}"]
+    assert report.counts[f"cut: {specimen.REFUSED_AT_OPEN}"]
+
+
+@pytest.mark.unsanitized
+def test_flips_in_lmdb_pages_give_no_wrong_answer(tmp_path):
+    report = pages.run(tmp_path, count=45, seed=1)
+    assert report.failures == []
+    assert report.counts[f"tree: {specimen.REFUSED_AT_OPEN}"]
+
+
+def test_replacing_everything_leaves_the_file_in_proportion(tmp_path):
+    report = Report()
+    churn.replace_all(tmp_path, list(passages(8000)), 5, report)
+    assert report.failures == []
+
+
+@pytest.mark.unsanitized
+def test_a_corpus_larger_than_the_heap(tmp_path):
+    def bulky():
+        random = Random(0)
+        for passage in passages(6000):
+            yield passage | {"scan": random.randbytes(100_000)}
+
+    def add():
+        with bm25store.open(path) as store:
+            return store.add(bulky())
+
+    def maintain():
+        with bm25store.open(path) as store:
+            store.delete(where={"bucket": 0})
+            store.compact()
+            store.check()
+
+    def read():
+        with bm25store.open(path) as store:
+            return len(store.search("1001", where={"source": "s1"})), sum(1 for _ in store)
+
+    # Compressed or not, the documents come to more than either cap.
+    path = tmp_path / "large.bm25"
+    assert large.capped(large.WRITING_MB, add)[1] == 6000
+    large.capped(large.WRITING_MB, maintain)
+    assert large.capped(large.READING_MB, read)[1] == (10, 5994)
+    path.unlink()

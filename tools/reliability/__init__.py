@@ -1,0 +1,1 @@
+"""Harnesses that try to make a store lose or misread data. They need Linux."""

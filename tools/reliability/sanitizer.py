@@ -1,0 +1,60 @@
+"""The tests, against a copy that is built with AddressSanitizer and Cython's bounds checks.
+
+It needs gcc. Python's allocator is switched off, so that every buffer has guarded edges.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from tools.reliability.report import Report
+
+ROOT = Path(__file__).parents[2]
+# These are slow, or need libraries and limits on memory that do not mix with the sanitizer.
+LEFT_OUT = ("benchmark", "cli", "evaluation", "fronts", "ingest", "models", "sharding", "web")
+_SOURCES = ("bm25store", "tests", "tools", "docs")
+_FLAGS = "-fsanitize=address -fno-omit-frame-pointer -O1"
+
+
+def build(folder: Path) -> dict[str, str]:
+    """Compile a copy of the project into `folder`, and return the environment to run it in."""
+    compiled = shutil.ignore_patterns("*.so", "__pycache__")
+    for name in _SOURCES:
+        shutil.copytree(ROOT / name, folder / name, ignore=compiled)
+    for path in ROOT.iterdir():
+        if path.is_file():
+            shutil.copy(path, folder)
+    for path in (folder / "bm25store").rglob("*.py"):
+        source = path.read_text(encoding="utf-8")
+        path.write_text(source.replace("boundscheck(False)", "boundscheck(True)"), encoding="utf-8")
+    subprocess.run(
+        [sys.executable, "setup.py", "--quiet", "build_ext", "--inplace"],
+        cwd=folder,
+        env=os.environ | {"CFLAGS": _FLAGS, "LDFLAGS": _FLAGS},
+        check=True,
+    )
+    libraries = [
+        subprocess.check_output(["gcc", f"-print-file-name={name}"], text=True).strip()
+        for name in ("libasan.so", "libstdc++.so")
+    ]
+    return os.environ | {
+        "LD_PRELOAD": " ".join(libraries),
+        "ASAN_OPTIONS": f"detect_leaks=0:allocator_may_return_null=1:log_path={folder}/asan",
+        "PYTHONMALLOC": "malloc",
+        "PYTHONPATH": str(folder),
+    }
+
+
+def run(folder: Path) -> Report:
+    report, environment = Report(), build(folder)
+    for module in (folder / "bm25store").rglob("*.so"):
+        assert b"__asan_report_" in module.read_bytes(), f"{module} is not instrumented"
+        report.counts["modules instrumented"] += 1
+    ignored = [f"--ignore=tests/{name}" for name in LEFT_OUT]
+    tests = [sys.executable, "-m", "pytest", "-q", "-m", "not unsanitized", *ignored]
+    if subprocess.run(tests, cwd=folder, env=environment).returncode:
+        report.failures.append("the tests failed")
+    report.failures += [log.read_text() for log in folder.glob("asan.*")]
+    return report
