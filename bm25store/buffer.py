@@ -3,6 +3,8 @@
 import cython
 from cython.cimports.bm25store.buffer import SLACK
 from cython.cimports.bm25store.native import Bytes, Loose32, Output, Words, uint32, uint64
+from cython.cimports.cpython.buffer import PyBUF_READ
+from cython.cimports.cpython.memoryview import PyMemoryView_FromMemory
 from cython.cimports.libc.stdlib import free, realloc
 from cython.cimports.libc.string import memcpy, memset
 
@@ -57,6 +59,12 @@ class Buffer:
         out[0] = value
         self.size = out + 1 - self.data
         return 0
+
+    def borrow(self) -> memoryview:
+        """The contents in place, until the buffer next changes."""
+        return PyMemoryView_FromMemory(
+            cython.cast(cython.p_char, self.reserve(0) - self.size), self.size, PyBUF_READ
+        )
 
     def take(self) -> bytes:
         """Hand over the contents and start empty."""

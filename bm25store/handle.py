@@ -6,6 +6,7 @@ import os
 
 from bm25store.analysis import analyzers
 from bm25store.analysis.queries import QueryAnalyzer
+from bm25store.analysis.stemming import stemmer
 from bm25store.errors import ReadOnlyError, SettingsError, StoreClosedError, UsageError
 from bm25store.index.catalog import catalog_of, first_values, read_manifest
 from bm25store.index.rules import describe, id_problem
@@ -126,7 +127,7 @@ def reshaped(
             )
         settings = settings.replace(analyzer=analyzers.FUNCTION if callable(analyzer) else analyzer)
     if language is not None:
-        analyzers.stemmer(language)
+        stemmer(language)
         settings = settings.replace(language=language)
     return settings.with_fields(fields)
 

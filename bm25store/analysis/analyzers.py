@@ -6,7 +6,8 @@ from _thread import _local
 from zlib import crc32
 
 from bm25store.analysis import stop_words
-from bm25store.analysis.tokens import HAN_KIND, PAIR_KIND, Token, literal, scan
+from bm25store.analysis.stemming import stemmer
+from bm25store.analysis.tokens import HAN_KIND, PAIR_KIND, Choice, Token, literal, scan
 from bm25store.errors import SettingsError
 
 TYPE_CHECKING = False
@@ -14,11 +15,12 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
 
     from bm25store.analysis.chinese import Segmenter
+    from bm25store.analysis.stemming import Stem
 
     Tokenize = Callable[[str], Iterable[str]]
-    Wanted = Callable[[bytes, bytes], bool]
 
 NAMES = ("standard", "jieba", "whitespace")
+_ENGLISH = ("english", "porter", "none")
 FUNCTION = "function"  # the saved name of an analyzer that the user supplies
 
 # Text on which a changed stemmer, table or function is likely to show.
@@ -35,13 +37,16 @@ class Analyzer:
     name: str
     # Whether the scanner's output is all there is, so that indexing needs no Python objects.
     scans = False
+    # Whether a stem always starts as its word does; some languages' stemmers strip prefixes.
+    keeps_initials = True
 
-    def tokens(self, text: str, wanted: Wanted | None = None) -> list[Token]:
-        """In order of position. With `wanted`, only those whose form and key it accepts."""
+    def tokens(self, text: str, choice: Choice | None = None) -> list[Token]:
+        """In order of position. With a `choice`, only those that it accepts."""
         raise NotImplementedError
 
-    def stem(self, form: bytes) -> bytes:
-        return form
+    def stemmer(self) -> Stem:
+        """For this thread alone."""
+        return bytes
 
     def default_stop_words(self) -> list[str]:
         return []
@@ -56,18 +61,19 @@ class Standard(Analyzer):
 
     def __init__(self, language: str, words: Sequence[str]) -> None:
         self._language, self._words = language, words
+        self.keeps_initials = language in _ENGLISH
         self._thread = _local()  # a stemmer serves one thread at a time
         self._segmenter: Segmenter | None = None
 
-    def tokens(self, text: str, wanted: Wanted | None = None) -> list[Token]:
-        return scan(text, self.stem, wanted)
+    def tokens(self, text: str, choice: Choice | None = None) -> list[Token]:
+        return scan(text, self.stemmer(), choice)
 
-    def stem(self, form: bytes) -> bytes:
+    def stemmer(self) -> Stem:
         try:
-            stem = self._thread.stem
+            stem: Stem = self._thread.stem
         except AttributeError:
             stem = self._thread.stem = stemmer(self._language)
-        return stem(form) or form
+        return stem
 
     def cut(self, run: str) -> list[str]:
         """The words in a folded run of Han characters."""
@@ -78,11 +84,11 @@ class Standard(Analyzer):
         return self._segmenter.cut(run)
 
     def _han_runs(self, text: str) -> list[str]:
-        tokens = (token for token in scan(text, self.stem) if token.kind != PAIR_KIND)
+        tokens = (token for token in scan(text, self.stemmer()) if token.kind != PAIR_KIND)
         return b"".join(t.form if t.kind == HAN_KIND else b" " for t in tokens).decode().split()
 
     def default_stop_words(self) -> list[str]:
-        english = stop_words.ENGLISH if self._language in ("english", "porter", "none") else ""
+        english = stop_words.ENGLISH if self._language in _ENGLISH else ""
         return (english + stop_words.CHINESE).split()
 
 
@@ -92,7 +98,7 @@ class Jieba(Standard):
     name = "jieba"
     scans = False
 
-    def tokens(self, text: str, wanted: Wanted | None = None) -> list[Token]:
+    def tokens(self, text: str, choice: Choice | None = None) -> list[Token]:
         found: list[Token] = []
         run: list[Token] = []
         position = 0
@@ -107,7 +113,7 @@ class Jieba(Standard):
                 first, position = last + 1, position + 1
             run.clear()
 
-        for token in scan(text, self.stem):
+        for token in scan(text, self.stemmer()):
             if token.kind == PAIR_KIND:
                 pair = token
                 continue
@@ -122,7 +128,7 @@ class Jieba(Standard):
                 found.append(token.moved(position))
                 position += token.takes_position
             pair = None
-        return _only(found, wanted)
+        return _only(found, choice)
 
     def fingerprint(self) -> int:
         # Without Han text, so that opening a store does not import jieba.
@@ -135,7 +141,7 @@ class Custom(Analyzer):
     def __init__(self, tokenize: Tokenize, name: str = FUNCTION) -> None:
         self._tokenize, self.name = tokenize, name
 
-    def tokens(self, text: str, wanted: Wanted | None = None) -> list[Token]:
+    def tokens(self, text: str, choice: Choice | None = None) -> list[Token]:
         words = self._tokenize(text)
         if isinstance(words, str | bytes) or not hasattr(words, "__iter__"):
             raise SettingsError(
@@ -158,7 +164,7 @@ class Custom(Analyzer):
                 start, end = at, at + len(word)
             form = word.replace("\0", "\ufffd").encode(errors="surrogatepass")
             found.append(literal(form, start if at >= 0 else end, end, len(found)))
-        return _only(found, wanted)
+        return _only(found, choice)
 
 
 # How far ahead a function's token is looked for; unbounded, absent ones would cost quadratic time.
@@ -173,16 +179,9 @@ def create(analyzer: str | Tokenize, language: str, words: Sequence[str]) -> Ana
     return (Jieba if analyzer == "jieba" else Standard)(language, words)
 
 
-def _only(found: list[Token], wanted: Wanted | None) -> list[Token]:
-    return found if wanted is None else [token for token in found if wanted(token.form, token.key)]
-
-
-def stemmer(language: str) -> Callable[[bytes], bytes]:
-    if language == "none":
-        return bytes
-    import Stemmer
-
-    if language not in Stemmer.algorithms():
-        names = ", ".join(Stemmer.algorithms())
-        raise SettingsError(f"there is no stemmer for {language!r}; choose none, or one of {names}")
-    return Stemmer.Stemmer(language, 0).stemWord  # type: ignore[no-any-return]
+def _only(found: list[Token], choice: Choice | None) -> list[Token]:
+    return (
+        found
+        if choice is None
+        else [token for token in found if choice.accepts(token.form, token.key)]
+    )

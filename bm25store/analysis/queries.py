@@ -88,7 +88,7 @@ class QueryAnalyzer:
     def units(self, text: object) -> list:
         return units_of(self.analyzer.tokens(text))
 
-    def terms(self, text: str, *, synonyms: cython.bint = True) -> list[QueryTerm]:
+    def terms(self, text: object, *, synonyms: cython.bint = True) -> list[QueryTerm]:
         """In the order of the text. If there are only stop words, they count as other words do."""
         units: list = self.units(text)
         weight: cython.double = 1

@@ -75,11 +75,35 @@ def form_key(form: bytes, stem: bytes) -> bytes:
     shared: cython.Py_ssize_t = 0
     while shared < min(len(form), len(stem)) and form[shared] == stem[shared]:
         shared += 1
-    return b"%b%b\0%c" % (FORM_PREFIX, form, shared)
+    return _annotated(FORM_PREFIX + form, shared)
 
 
 def width_key(key: bytes, width: cython.Py_ssize_t) -> bytes:
-    return b"%b\0%c" % (key, min(width, 127))
+    return _annotated(key, min(width, 127))
+
+
+@cython.cfunc
+def _annotated(key: bytes, number: cython.uchar) -> bytes:
+    suffix = cython.declare(cython.char[2], [0, number])
+    return key + suffix[:2]
+
+
+@cython.final
+@cython.cclass
+class Choice:
+    """Which tokens to keep: those whose form and key `accepts` takes. It remembers its verdicts.
+
+    If `initials` is given, it accepts only keys whose text starts with one of those bytes.
+    """
+
+    accepts = cython.declare(object, visibility="readonly")
+    _keys: dict  # form -> key, or None if it is not accepted
+    _initials: cython.bint[256]
+
+    def __init__(self, accepts: object, initials: object) -> None:
+        self.accepts, self._keys = accepts, {}
+        for initial in range(256) if initials is None else initials:
+            self._initials[initial] = True
 
 
 @cython.final
@@ -87,43 +111,34 @@ def width_key(key: bytes, width: cython.Py_ssize_t) -> bytes:
 class _Collector(Sink):
     found: list
     _stem: object
-    _wanted: object
-    _keys: dict  # form -> key, or None if it is not wanted
+    _choice: Choice
     _position: cython.Py_ssize_t
 
     @cython.cfunc
     @cython.exceptval(-1, check=False)
     def take(self, span: cython.pointer[Span]) -> cython.int:
+        position: cython.Py_ssize_t = self._position
+        self._position += span.kind in (scanner.WORD, scanner.HAN_CHARACTER, scanner.CHARACTER)
+        if self._choice is not None and not self._choice._initials[span.text[0]]:
+            return 0
         form: bytes = cython.cast(cython.p_char, span.text)[: span.size]
-        key = self._keys.get(form, self)
+        key = self if self._choice is None else self._choice._keys.get(form, self)
         if key is self:
             prefix = COMPOUND_PREFIX if span.kind == scanner.COMPOUND else TERM_PREFIX
-            key = prefix + (self._stem(form) if span.stems else form)
-            if self._wanted is not None and not self._wanted(form, key):
-                key = None
-            self._keys[form] = key
+            key = prefix + ((self._stem(form) or form) if span.stems else form)
+            if self._choice is not None:
+                key = self._choice._keys[form] = key if self._choice.accepts(form, key) else None
         if key is not None:
             self.found.append(
-                _token(
-                    span.kind,
-                    span.stems,
-                    form,
-                    key,
-                    span.start,
-                    span.end,
-                    self._position,
-                    span.width,
-                )
+                _token(span.kind, span.stems, form, key, span.start, span.end, position, span.width)
             )
-        if span.kind in (scanner.WORD, scanner.HAN_CHARACTER, scanner.CHARACTER):
-            self._position += 1
         return 0
 
 
-def scan(text: str, stem: object, wanted: object = None) -> list[Token]:
-    """The standard tokens of a text, or only those for which `wanted(form, key)` holds."""
+def scan(text: object, stem: object, choice: Choice | None = None) -> list[Token]:
+    """The standard tokens of a text, or only the chosen."""
     collector: _Collector = _Collector.__new__(_Collector)
-    collector.found, collector._keys = [], {}
-    collector._stem, collector._wanted = stem, wanted
-    cython.cast(Scanner, Scanner.__new__(Scanner)).scan(text, collector)
+    collector.found, collector._stem, collector._choice = [], stem, choice
+    exact: str = text if type(text) is str else str.__str__(text)
+    cython.cast(Scanner, Scanner.__new__(Scanner)).scan(exact, collector)
     return collector.found

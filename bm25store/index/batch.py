@@ -1,5 +1,7 @@
 """Checks documents and gathers them in memory, until they become one segment's streams."""
 
+from __future__ import annotations
+
 import cython
 from cython.cimports.bm25store.analysis.scanner import Scanner, shortened
 from cython.cimports.bm25store.buffer import Buffer
@@ -8,6 +10,7 @@ from cython.cimports.bm25store.index.inverter import Inverter
 from cython.cimports.bm25store.index.postings import MOST_FIELDS
 from cython.cimports.bm25store.index.postings_writer import PostingsWriter
 from cython.cimports.bm25store.index.terms import TermWriter
+from cython.cimports.bm25store.index.values import collect_keys, id_key, utf8
 from cython.cimports.bm25store.native import Bytes, Words, uint32, uint64
 
 from bm25store import limits
@@ -22,7 +25,7 @@ from bm25store.index.rules import (
     require_text,
     sparse_weights,
 )
-from bm25store.index.values import Unstorable, collect_keys, id_key, utf8
+from bm25store.index.values import Unstorable
 
 # What one batch may need at its peak. A writer holds two: one filling, one being encoded.
 BATCH_BYTES = 176 << 20
@@ -35,13 +38,15 @@ _MOST_ITEMS = cython.declare(cython.Py_ssize_t, (1 << 31) // ITEM_GAP)
 class Batch:
     count = cython.declare(uint32, visibility="readonly")
     keys = cython.declare(uint32, visibility="readonly")  # in the dictionary, once it is encoded
-    # Every ordinal that was written under an id's key, oldest first, as a chain.
-    latest = cython.declare(dict, visibility="readonly")
-    earlier = cython.declare(dict, visibility="readonly")
 
+    _ids: list
+    _ordinals: dict
+    _indexed: uint32
     _settings: object
     _analyzer: object
     _fields: dict
+    _prefixes: dict  # of the metadata keys met so far
+    _not_metadata: set
     _scans: cython.bint
     _pack: object
     _scanner: Scanner
@@ -53,16 +58,26 @@ class Batch:
     _ends: Buffer  # of each document's msgpack, as a u64
     _totals: uint64[MOST_FIELDS]
 
-    def __init__(self, settings: object, analyzer: object) -> None:
+    def __init__(self, settings: object, analyzer: object, after: Batch | None = None) -> None:
+        """It is sized like the batch that it comes `after`."""
         self._settings, self._fields = settings, settings.fields
         self._analyzer, self._scans = analyzer, analyzer.scans
+        self._not_metadata = {*self._fields, "id", "vector", "sparse"}
         self._pack = packing.packer()
-        self._scanner, self._inverter, self._documents = Scanner(), Inverter(), DocumentWriter()
+        self._inverter = Inverter(after._inverter.vocabulary.count if after is not None else 0)
+        self._scanner, self._documents, self._prefixes = Scanner(), DocumentWriter(), {}
         self._lengths, self._field_lengths, self._vectors = Buffer(), Buffer(), Buffer()
-        self._ends, self.latest, self.earlier = Buffer(), {}, {}
+        self._ends, self._ids, self._ordinals = Buffer(), [], {}
 
     def document_bytes(self) -> int:
         return self._documents.size()
+
+    def ordinals(self, key: bytes) -> list[int]:
+        """Those written under an id's key, oldest first."""
+        while self._indexed < self.count:  # only now, since most batches are never asked
+            self._ordinals.setdefault(self._ids[self._indexed], []).append(self._indexed)
+            self._indexed += 1
+        return self._ordinals.get(key, [])
 
     def document(self, ordinal: uint32) -> dict:
         ends: Words = cython.cast(Words, self._ends.data)
@@ -81,10 +96,12 @@ class Batch:
     def add(self, document: object, vector: bytes = b"") -> None:
         """Take a document whole, or raise and take none of it."""
         document_id = require_id(document)
+        if type(document) is not dict:
+            document = dict(document)
         key: bytes = id_key(document_id)
         keys: list = self._value_keys(document)
         texts: list = require_text(document, self._settings)
-        sparse = document.get("sparse")
+        sparse = cython.cast(dict, document).get("sparse")
         if sparse is not None:
             try:
                 sparse = sparse_weights(sparse)
@@ -117,20 +134,18 @@ class Batch:
         name: bytes = b"%d" % document_id if is_integer else utf8(document_id)
         self._documents.add(_bytes(name), len(name), is_integer, _bytes(packed), len(packed))
         cython.cast(Words, self._ends.extend(8))[0] = self._documents.size()
-        if key in self.latest:
-            self.earlier[self.count] = self.latest[key]
-        self.latest[key] = self.count
+        self._ids.append(key)
         self.count += 1
 
     @cython.cfunc
     def _value_keys(self, document: object) -> list:
         keys: list = []
-        for name, value in document.items():
+        for name, value in cython.cast(dict, document).items():
             if not isinstance(name, str):
                 raise refusal(document, f"has the key {describe(name)}; keys must be strings")
-            if name not in self._fields and name not in ("id", "vector", "sparse"):
+            if name not in self._not_metadata:
                 try:
-                    collect_keys(name, value, keys, 0)
+                    collect_keys(name, value, keys, self._prefixes, 0)
                 except Unstorable as error:
                     raise refusal(
                         document, f"cannot be stored: {name!r} holds a value {error}"
@@ -189,8 +204,8 @@ class Batch:
 
     def stem(self) -> None:
         """The part of encoding that needs the GIL throughout. No document may follow."""
-        self._inverter.stem(self._analyzer.stem)
-        self.latest = self.earlier = self._scanner = None
+        self._inverter.stem(self._analyzer.stemmer())
+        self._ids = self._ordinals = self._scanner = None
 
     def encode_terms(self) -> dict[int, bytes]:
         postings: PostingsWriter = PostingsWriter(self._fields.values(), 0, 0)
@@ -208,7 +223,9 @@ class Batch:
 
     def encode_documents(self) -> dict[int, bytes]:
         stride = compression.sample_stride(self._documents.size(), compression.SAMPLE_BYTES)
-        dictionary = compression.train(self._documents.samples(stride)) if stride else b""
+        dictionary = (
+            compression.train(self._documents.samples(stride), compression.LEVEL) if stride else b""
+        )
         blocks, starts = self._documents.finish(dictionary, compression.LEVEL, 0, 0)
         return {
             streams.DOCUMENTS: blocks,

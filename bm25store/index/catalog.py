@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from bm25store.index.manifest import SegmentInfo
     from bm25store.storage.database import Database
-    from bm25store.storage.reading import Reading
+    from bm25store.storage.reading import Reading, Values
 
 CACHE_BYTES = 48 << 20
 
@@ -71,11 +71,11 @@ def catalog_of(database: Database) -> Catalog:
     return catalog  # type: ignore[return-value]
 
 
-def read_manifest(reading: Reading) -> Manifest:
+def read_manifest(reading: Values) -> Manifest:
     return Manifest.unpack(reading.blob(keys.MANIFEST))
 
 
-def read_deletes(reading: Reading, info: SegmentInfo) -> Deletes:
+def read_deletes(reading: Values, info: SegmentInfo) -> Deletes:
     from pyroaring import BitMap
 
     bitmap = BitMap.deserialize(reading.blob(keys.stream_prefix(info.id, streams.DELETES)))

@@ -6,35 +6,36 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import zstandard
 
-LEVEL = 3
-THOROUGH_LEVEL = 7  # for compacting: four times slower, and 8% smaller
-DICTIONARY_BYTES = 110 << 10
-SAMPLE_BYTES = 10 * DICTIONARY_BYTES
+LEVEL = 1
+SAMPLE_BYTES = 512 << 10  # a dictionary is an eighth of its sample
+# Compacting takes several times as long, for documents a fifth smaller.
+THOROUGH_LEVEL = 7
+THOROUGH_SAMPLE_BYTES = 4 << 20
 # A dictionary pays for itself only if the segment holds many times its size.
 _LEAST_WORTH_TRAINING = 256 << 10
 
 
 def sample_stride(total_bytes: int, sample_bytes: int) -> int:
     """Train on every so-manyth piece of a segment; 0 if it is too small for a dictionary."""
-    return 0 if total_bytes < _LEAST_WORTH_TRAINING else max(total_bytes // sample_bytes, 4)
+    return 0 if total_bytes < _LEAST_WORTH_TRAINING else max(total_bytes // sample_bytes, 8)
 
 
-def train(samples: list[bytes]) -> bytes:
+def train(samples: list[bytes], level: int) -> bytes:
     """It holds verbatim text, so a merge never reuses one: that would outlive deletion."""
     import zstandard
 
     samples = [sample[:4096] for sample in samples]
-    size = min(sum(map(len, samples)) // 8, DICTIONARY_BYTES)
+    size = min(sum(map(len, samples)), THOROUGH_SAMPLE_BYTES) // 8
     try:
         trained = zstandard.train_dictionary(
-            size, list(samples), k=256, d=8, f=16, steps=1, accel=2, split_point=1.0, level=LEVEL
+            size, list(samples), k=256, d=8, f=18, steps=1, accel=2, split_point=1.0, level=level
         )
     except zstandard.ZstdError:  # too few samples
         return b""
     return trained.as_bytes()
 
 
-def compress(data: bytes, pieces: bytes, dictionary: bytes, level: int) -> list[bytes]:
+def compress(data: memoryview, pieces: bytes, dictionary: bytes, level: int) -> list[bytes]:
     """Compress each piece, a u64 offset and a u64 size, in one call that releases the GIL."""
     import zstandard
 

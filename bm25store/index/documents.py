@@ -27,7 +27,7 @@ from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8
 from bm25store.index import compression, packing
 
 # A block ends once it holds this much. Larger ones compress better and are slower to fetch from.
-_BLOCK_BYTES = cython.declare(cython.size_t, 1200)
+_BLOCK_BYTES = cython.declare(cython.size_t, 1300)
 
 
 @cython.final
@@ -122,7 +122,9 @@ def fetch(
     return record
 
 
-def prefetch_record(starts: Stream, blocks: Stream, ordinal: uint32, deep: cython.bint, spill: Buffer) -> cython.int:
+def prefetch_record(
+    starts: Stream, blocks: Stream, ordinal: uint32, deep: cython.bint, spill: Buffer
+) -> cython.int:
     """Ask for where the block's offset is or, if `deep`, for the block."""
     start: Bytes = view(cython.address(starts.chunks), 4 * ordinal, 4, spill)
     line: uint32
@@ -193,8 +195,9 @@ class DocumentWriter:
         """What to add to the blocks, which have `base` bytes and `first` documents, and starts."""
         self._end_block()
         frames: list = compression.compress(
-            self._packed.take(), self._pieces.take(), dictionary, level
+            self._packed.borrow(), self._pieces.take(), dictionary, level
         )
+        self._packed = Buffer()
         blocks: Buffer = Buffer()
         starts: Buffer = Buffer()
         header: Buffer = Buffer()

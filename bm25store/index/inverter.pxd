@@ -16,12 +16,26 @@ cdef struct Ranked:
     uint64 head
     uint32 number
 
+cdef enum:
+    QUEUE = 32
+    QUEUE_BYTES = 4096
+
+cdef struct Queued:  # a key whose entry in the log still lacks its number
+    uint64 mixed
+    uint32 entry
+    uint32 start
+    uint32 size
+    bint stems
+
 cdef class Inverter(Sink):
     cdef uint32 length
-    cdef Vocabulary _vocabulary
-    cdef Buffer _log, _stemmable, _targets, _scratch
+    cdef Vocabulary vocabulary
+    cdef Buffer _log, _stemmable, _targets
     cdef uint32 _words
     cdef size_t _document_start
+    cdef Queued[QUEUE] _queue
+    cdef uint8[QUEUE_BYTES] _queued_keys
+    cdef uint32 _queued, _queued_bytes
 
     cdef int take(self, Span* span) except -1
     cdef int add_token(self, Token token) except -1
@@ -30,10 +44,11 @@ cdef class Inverter(Sink):
     cdef int start_field(self, uint32 field) except -1
     cdef int start_item(self) except -1
     cdef int end_document(self) except -1
-    cdef void undo_document(self) noexcept
+    cdef int undo_document(self) except -1
     cdef size_t memory(self) noexcept
     cdef int _intern(self, bytes key) except -1
-    cdef int _record(self, uint32 kind, bint stems, uint32 width, Bytes text, uint32 size) except -1
+    cdef int _enqueue(self, uint8 namespace, Bytes text, uint32 size, uint32 kind, bint stems) except -1
+    cdef int _drain(self) except -1
     cdef uint32 _count(self, Numbers counts) noexcept nogil
     cdef void _scatter(self, Numbers cursors, Words occurrences) noexcept nogil
     cdef void _sort(self, Ranked* keys, Ranked* spare, uint32 count, uint32 depth) noexcept nogil

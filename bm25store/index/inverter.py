@@ -14,8 +14,11 @@ from cython.cimports.bm25store.index.inverter import (
     CONTROL,
     NEXT_DOCUMENT,
     NEXT_ITEM,
+    QUEUE,
+    QUEUE_BYTES,
     STAYS,
     VALUED,
+    Queued,
     Ranked,
 )
 from cython.cimports.bm25store.index.postings import DOCUMENT_SHIFT, FIELD_SHIFT, layout_of
@@ -27,7 +30,9 @@ from cython.cimports.bm25store.native import (
     FloatBits,
     Floats,
     Numbers,
+    Output,
     Words,
+    uint8,
     uint32,
     uint64,
 )
@@ -44,24 +49,33 @@ _NO_FORM = cython.declare(uint32, 0x7FFFFFFF)
 class Inverter(Sink):
     """`length` counts the tokens of the current field that take a position."""
 
-    def __cinit__(self) -> None:
-        self._vocabulary = Vocabulary()
-        self._log, self._stemmable = Buffer(), Buffer()
-        self._targets, self._scratch = Buffer(), Buffer()
+    def __init__(self, expected_keys: cython.size_t) -> None:
+        self.vocabulary = Vocabulary(expected_keys)
+        self._log, self._stemmable, self._targets = Buffer(), Buffer(), Buffer()
 
     def take(self, span: cython.pointer[Span]) -> cython.int:
-        return self._record(span.kind, span.stems, span.width, span.text, span.size)
+        advances: cython.bint = span.kind in (
+            scanner.WORD,
+            scanner.HAN_CHARACTER,
+            scanner.CHARACTER,
+        )
+        self.length += advances
+        namespace: uint8 = tokens.COMPOUNDS if span.kind == scanner.COMPOUND else tokens.TERMS
+        self._enqueue(namespace, span.text, span.size, ADVANCES if advances else STAYS, span.stems)
+        if span.kind == scanner.CAMEL:
+            self.add_key(
+                width_key(b"t" + cython.cast(cython.p_char, span.text)[: span.size], span.width)
+            )
+        return 0
 
     def add_token(self, token: Token) -> cython.int:
-        self._scratch.size = 0
-        self._scratch.reserve(0)
-        self._scratch.append(cython.cast(cython.p_char, token.form), len(token.form))
-        return self._record(
-            token.kind, token.stems, token.width, self._scratch.data, self._scratch.size
-        )
+        text: Bytes = cython.cast(Bytes, cython.cast(cython.p_char, token.form))
+        span: Span = Span(token.kind, token.stems, token.width, 0, 0, text, len(token.form))
+        return self.take(cython.address(span))
 
     def add_key(self, key: bytes) -> cython.int:
-        return self._log.append32(self._intern(key) << 2 | STAYS)
+        text: Bytes = cython.cast(Bytes, cython.cast(cython.p_char, key))
+        return self._enqueue(text[0], text + 1, len(key) - 1, STAYS, False)
 
     def add_real(self, key: bytes, value: cython.float) -> cython.int:
         converted = cython.declare(FloatBits)
@@ -81,60 +95,83 @@ class Inverter(Sink):
         self._document_start = self._log.size
         return 0
 
-    def undo_document(self) -> cython.void:
+    def undo_document(self) -> cython.int:
         """Forget all since the last `end_document`."""
+        self._drain()
         self._log.size = self._document_start
+        return 0
 
     def memory(self) -> cython.size_t:
         """About how many bytes inverting will need."""
-        return 4 * self._log.size + 2 * self._vocabulary.memory()
+        return 4 * self._log.size + self.vocabulary.memory() + 56 * self.vocabulary.count
 
-    def _intern(self, key: bytes) -> cython.int:
-        self._scratch.size = 0
-        self._scratch.append(cython.cast(cython.p_char, key), len(key))
-        key_bytes: Bytes = self._scratch.data
-        return self._vocabulary.intern(key_bytes[0], key_bytes + 1, self._scratch.size - 1)
-
-    def _record(
-        self, kind: uint32, stems: cython.bint, width: uint32, text: Bytes, size: uint32
+    def _enqueue(
+        self, namespace: uint8, text: Bytes, size: uint32, kind: uint32, stems: cython.bint
     ) -> cython.int:
-        known: uint32 = self._vocabulary.count
-        namespace: uint32 = tokens.COMPOUNDS if kind == scanner.COMPOUND else tokens.TERMS
-        number: uint32 = self._vocabulary.intern(namespace, text, size)
-        if stems and number == known:
-            self._stemmable.append32(number)
-        advances: cython.bint = kind in (scanner.WORD, scanner.HAN_CHARACTER, scanner.CHARACTER)
-        self.length += advances
+        """Log a key. Its number is looked up a little later, when its slot has been fetched."""
+        if self._queued == QUEUE or self._queued_bytes + size + 16 > QUEUE_BYTES:
+            self._drain()
+        key: Output = self._queued_keys + self._queued_bytes
+        key[0] = namespace
+        memcpy(key + 1, text, size)
+        self._queue[self._queued] = Queued(
+            0, self._log.size // 4, self._queued_bytes, size + 1, stems
+        )
+        self._queued += 1
+        self._queued_bytes += size + 1
         if self._log.size + 16 > self._log.capacity:
             self._log.reserve(16)
-        cython.cast(Numbers, self._log.data + self._log.size)[0] = number << 2 | advances
+        cython.cast(Numbers, self._log.data + self._log.size)[0] = kind
         self._log.size += 4
-        if kind == scanner.CAMEL:
-            self.add_key(width_key(b"t" + cython.cast(cython.p_char, text)[:size], width))
         return 0
+
+    def _drain(self) -> cython.int:
+        vocabulary: Vocabulary = self.vocabulary
+        index: uint32
+        for index in range(self._queued):
+            key: Bytes = self._queued_keys + self._queue[index].start
+            self._queue[index].mixed = vocabulary.expect(key, self._queue[index].size)
+        for index in range(self._queued):
+            queued: Queued = self._queue[index]
+            known: uint32 = vocabulary.count
+            number: uint32 = vocabulary.intern(
+                self._queued_keys + queued.start, queued.size, queued.mixed
+            )
+            if number == known and queued.stems:
+                self._stemmable.append32(number)
+            cython.cast(Numbers, self._log.data)[queued.entry] |= number << 2
+        self._queued = self._queued_bytes = 0
+        return 0
+
+    def _intern(self, key: bytes) -> cython.int:
+        self._drain()
+        size: uint32 = len(key)
+        memcpy(self._queued_keys, cython.cast(cython.p_char, key), size)
+        return self.vocabulary.intern(
+            self._queued_keys, size, self.vocabulary.expect(self._queued_keys, size)
+        )
 
     def stem(self, stem: object) -> None:
         """Decide which term, and which form if any, each logged number counts for."""
-        vocabulary: Vocabulary = self._vocabulary
+        self._drain()
+        vocabulary: Vocabulary = self.vocabulary
         self._words = vocabulary.count
         targets: Numbers = cython.cast(Numbers, self._targets.extend(8 * self._words))
         number: uint32
         for number in range(self._words):
             targets[2 * number], targets[2 * number + 1] = number, _NO_FORM
-        index: cython.size_t
-        for index in range(self._stemmable.size // 4):
-            number = cython.cast(Numbers, self._stemmable.data)[index]
+        for number in cython.cast(Numbers, self._stemmable.data)[: self._stemmable.size // 4]:
             form: bytes = cython.cast(cython.p_char, vocabulary.key(number))[
                 1 : vocabulary.size(number)
             ]
-            term: bytes = stem(form)
+            term: bytes = stem(form) or form
             if term != form:
                 targets[2 * number] = self._intern(b"t" + term)
                 targets[2 * number + 1] = self._intern(form_key(form, term))
 
     def invert(self, lengths: Buffer, postings: PostingsWriter, terms: TermWriter) -> None:
         """Write every key's list. Comes after `stem`, and runs without the GIL."""
-        vocabulary: Vocabulary = self._vocabulary
+        vocabulary: Vocabulary = self.vocabulary
         memory: Buffer = Buffer()
         ranking: Buffer = Buffer()
         sorted_occurrences: Buffer = Buffer()
@@ -173,7 +210,7 @@ class Inverter(Sink):
     def _count(self, counts: Numbers) -> uint32:
         """Count each key's occurrences, and return their total."""
         targets: Numbers = cython.cast(Numbers, self._targets.data)
-        logged: Numbers = counts + self._vocabulary.count  # borrowed until the offsets go there
+        logged: Numbers = counts + self.vocabulary.count  # borrowed until the offsets go there
         entry: Numbers = cython.cast(Numbers, self._log.data)
         end: Numbers = entry + self._log.size // 4
         while entry < end:
@@ -230,12 +267,12 @@ class Inverter(Sink):
         index: uint32
         longer: uint32 = 0
         for index in range(count):
-            size: uint32 = self._vocabulary.size(keys[index].number)
-            rest: Bytes = self._vocabulary.key(keys[index].number) + depth
+            size: uint32 = self.vocabulary.size(keys[index].number)
+            rest: Bytes = self.vocabulary.key(keys[index].number) + depth
             keys[index].head = head_of(rest, size - min(size, depth))
             longer += size > depth
         if count < 48 or not longer:
-            _insertion_sort(keys, count, self._vocabulary)
+            _insertion_sort(keys, count, self.vocabulary)
             return
         shift: uint32
         for shift in range(0, 64, 16):

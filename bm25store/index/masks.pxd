@@ -1,6 +1,6 @@
 from bm25store.buffer cimport Buffer
 from bm25store.index.postings cimport Cursor
-from bm25store.native cimport Floats, Numbers, Words, uint32
+from bm25store.native cimport Bytes, Floats, Numbers, Words, uint32, uint64
 
 cdef class Mask:
     cdef Words words
@@ -14,3 +14,4 @@ cdef class Mask:
 cpdef Mask mask_of(object bitmap, uint32 size)
 cdef uint32 keep(Numbers documents, uint32 count, Words words, bint present) noexcept nogil
 cdef uint32 keep_nonzero(Numbers documents, Floats frequencies, uint32 count) noexcept nogil
+cdef uint64 word_of(Bytes flags) noexcept nogil

@@ -31,6 +31,8 @@ _PLAIN_COOKIE = cython.declare(uint32, 12346)
 _CONTAINER_WORDS = cython.declare(uint32, 1024)
 _LARGEST_ARRAY = cython.declare(uint32, 4096)
 _ONE = cython.declare(uint64, 1)
+# Multiplying by it gathers the low bits of eight bytes in the top byte.
+_GATHER = cython.declare(uint64, 0x0102040810204080)
 
 _deserialize = cython.declare(object)
 
@@ -134,6 +136,15 @@ def mask_of(bitmap: object, size: uint32) -> Mask:
                 words[_short(data, item) >> 6] |= _ONE << (_short(data, item) & 63)
             data += 2 * count
     return mask
+
+
+def word_of(flags: Bytes) -> uint64:
+    """64 bytes, each 0 or 1, as bits. A comparison into bytes vectorises; one into bits does not."""
+    word: uint64 = 0
+    index: uint32
+    for index in range(8):
+        word |= (cython.cast(Loose64, flags)[index].value * _GATHER) >> 56 << (8 * index)
+    return word
 
 
 def keep(documents: Numbers, count: uint32, words: Words, present: cython.bint) -> uint32:

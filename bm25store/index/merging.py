@@ -42,9 +42,10 @@ def advance(
     """
     output = merge.output
     budget = min(budget, LARGEST_SLICE)
+    level = compression.THOROUGH_LEVEL if thorough else compression.LEVEL
     if merge.next_document == _NOT_BEGUN:
-        sample_bytes = compression.SAMPLE_BYTES if thorough else _QUICK_SAMPLE_BYTES
-        dictionary = _train(inputs, sample_bytes)
+        sample_bytes = compression.THOROUGH_SAMPLE_BYTES if thorough else _QUICK_SAMPLE_BYTES
+        dictionary = _train(inputs, sample_bytes, level)
         output = extend(target, output, {streams.DICTIONARY: dictionary})
         return merge._replace(output=output, next_document=0), False, 32 * len(dictionary)
 
@@ -53,7 +54,6 @@ def advance(
         with target.reading():
             prefix = keys.stream_prefix(output.id, streams.DICTIONARY)
             dictionary = Stream(target.database, prefix, size).read(0, size)
-        level = compression.THOROUGH_LEVEL if thorough else compression.LEVEL
         added, copied, next_document, work = copy_documents(
             inputs, merge.next_document, budget, output, dictionary, level
         )
@@ -74,12 +74,11 @@ def extend(target: Staging, info: SegmentInfo, added: Mapping[int, bytes]) -> Se
     return info._replace(sizes=sizes)
 
 
-def _train(inputs: View, sample_bytes: int) -> bytes:
+def _train(inputs: View, sample_bytes: int, level: int) -> bytes:
     # Documents take about half of a segment, and shrink by about half.
     stride = compression.sample_stride(sum(map(live_bytes, inputs.manifest.segments)), sample_bytes)
     if not stride:
         return b""
     live = inputs.live()
-    return compression.train(
-        sample_documents(inputs, [live[rank] for rank in range(0, len(live), stride)])
-    )
+    numbers = [live[rank] for rank in range(0, len(live), stride)]
+    return compression.train(sample_documents(inputs, numbers), level)

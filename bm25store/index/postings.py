@@ -2,7 +2,7 @@
 
 A list is blocks, then a `Skip` for each; a lone sparse block has none. A block is
 
-    u8       the width of a gap, or DENSE
+    u8       unless it has one document: the width of a gap, or DENSE
     varint   sparse only: the first document, less the one after the block before
     varint   a bit for each field that occurs
     u8 each  the width of that field's counts, with LESS_ONE or REAL
@@ -100,8 +100,8 @@ class Cursor:
         data: Bytes = view(
             self.list.postings, self.list.start + start, skip.end - start, self._block_spill
         )
-        self.count, self._gap_width = skip.count, data[0]
-        data += 1
+        self.count, self._gap_width = skip.count, data[0] if skip.count > 1 else 0
+        data += skip.count > 1
         number: uint64 = 0
         if self._gap_width != DENSE:
             data = read_varint(data, cython.address(number))

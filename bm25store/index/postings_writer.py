@@ -113,7 +113,7 @@ class PostingsWriter:
         if self._layout != NOTHING_MORE:
             for index in range(firsts[0], firsts[count]):
                 fields |= cython.cast(uint64, 1) << _field(occurrences[index])
-        self.postings.extend(1)
+        self.postings.extend(count > 1)
         if not dense:
             self.postings.append_varint(documents[0] - self._next_document)
         self.postings.append_varint(fields)
@@ -121,7 +121,8 @@ class PostingsWriter:
         coding: cython.size_t = self.postings.size
         self.postings.extend(count_ones(fields) + (fields != 0))
         width: cython.int = self._write_documents(documents, count, dense)
-        self.postings.data[out_start] = width
+        if count > 1:
+            self.postings.data[out_start] = width
 
         frequencies = cython.declare(cython.float[WINDOW])
         for index in range(count):

@@ -14,6 +14,8 @@ _ID_BYTES = cython.declare(cython.Py_ssize_t, limits.ID_BYTES)
 
 def describe(value: object) -> str:
     """A value as an error shows it: escaped, and never long."""
+    if type(value) is str and len(value) <= 70:
+        return repr(value)
     from reprlib import Repr
 
     brief = Repr()

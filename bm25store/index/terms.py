@@ -40,6 +40,13 @@ class TermCursor:
         if not (ahead and self._begins_after(self._block + 1, head, key, size)):
             low: uint32 = self._block if ahead else 0
             high: uint32 = self._blocks
+            step: uint32 = 2
+            while ahead and low + step < high:  # a walk's next key is usually near
+                if self._begins_after(low + step, head, key, size):
+                    high = low + step
+                else:
+                    low += step
+                    step *= 4
             while high - low > 1:
                 middle: uint32 = (low + high) >> 1
                 if self._begins_after(middle, head, key, size):

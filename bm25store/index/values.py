@@ -30,7 +30,6 @@ class Unstorable(Exception):
     """A value outside the document model. The message completes "a value ..."."""
 
 
-@cython.ccall
 def utf8(text: object) -> bytes:
     return PyUnicode_AsEncodedString(text, b"utf-8", b"surrogatepass")
 
@@ -82,10 +81,9 @@ def decode(encoded: bytes) -> tuple[bool, object]:
     return True, body if kind == BYTES else body == b"\1" if kind == BOOL else None
 
 
-@cython.ccall
 def id_key(document_id: object) -> bytes:
     """An id that spells an integer is that integer, so 1 and "1" have one key."""
-    if isinstance(document_id, str) and 0 < len(document_id) <= 20:
+    if isinstance(document_id, str) and 0 < len(document_id) <= 20 and document_id[0] <= "9":
         digits = document_id.removeprefix("-")
         if digits.isascii() and digits.isdigit():
             number = int(document_id)
@@ -94,24 +92,29 @@ def id_key(document_id: object) -> bytes:
     return ID_PREFIX + encode(document_id)
 
 
-@cython.ccall
-def collect_keys(path: object, value: object, keys: list, depth: cython.int):
+def collect_keys(
+    path: object, value: object, keys: list, prefixes: dict, depth: cython.int
+) -> cython.int:
     """Append the keys under which a value is found, checking that it can be stored."""
+    prefix: bytes = prefixes.get(path)
+    if prefix is None:
+        prefix = prefixes[path] = path_prefix(path)
     if not isinstance(value, (list, dict)):
-        keys.append(path_prefix(path) + encode(value))
-        return
+        keys.append(prefix + encode(value))
+        return 0
     if depth >= _NESTING:
         raise Unstorable(f"nested more than {_NESTING} deep; flatten it")
     if isinstance(value, dict) or not value:
-        keys.append(path_prefix(path) + OTHER)
+        keys.append(prefix + OTHER)
     if isinstance(value, list):
         for item in value:
-            collect_keys(path, item, keys, depth + 1)
-        return
+            collect_keys(path, item, keys, prefixes, depth + 1)
+        return 0
     for name, item in value.items():
         if not isinstance(name, str):
             raise Unstorable(f"with the key {name!r}; keys must be strings")
-        collect_keys(path + "." + name, item, keys, depth + 1)
+        collect_keys(path + "." + name, item, keys, prefixes, depth + 1)
+    return 0
 
 
 def values_at(value: object, path: str) -> list:

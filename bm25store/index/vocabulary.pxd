@@ -1,9 +1,9 @@
 from bm25store.buffer cimport Buffer
-from bm25store.native cimport Bytes, Numbers, uint8, uint32, uint64
+from bm25store.native cimport Bytes, uint32, uint64
 
 cdef struct Slot:
-    uint64 head    # the namespace and the first seven bytes
-    uint32 check   # the size, and some of the hash
+    uint64 head    # the key's first eight bytes
+    uint32 check   # its size, and some of its hash
     uint32 number
 
 cdef class Vocabulary:
@@ -11,7 +11,8 @@ cdef class Vocabulary:
     cdef Buffer _table, _keys, _ends
     cdef size_t _mask
 
-    cdef int intern(self, uint8 namespace, Bytes text, uint32 size) except -1
+    cdef uint64 expect(self, Bytes key, uint32 size) noexcept
+    cdef int intern(self, Bytes key, uint32 size, uint64 mixed) except -1
     cdef Bytes key(self, uint32 number) noexcept nogil
     cdef uint32 size(self, uint32 number) noexcept nogil
     cdef size_t memory(self) noexcept

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import wraps
-from itertools import islice
+from itertools import islice, repeat
 
 from pyroaring import BitMap
 
@@ -71,13 +71,14 @@ class Writer:
         """After an exception, `undo` or abandon the transaction."""
         if self._embed is not None:
             return self.add_rows(self._embedding(iter(documents), self._embed))
-        return self.add_rows((document, b"") for document in documents)
+        return self.add_rows(zip(documents, repeat(b"")))
 
     def add_rows(self, documents: Iterable[tuple[Document, bytes]]) -> int:
         """Each document comes with the row of a vector that was computed for it, if any."""
         added = 0
         for document, row in documents:
-            require_id(document)
+            if not isinstance(document, dict) or "id" not in document:
+                require_id(document)
             if row or self.draft.settings.dimension or document.get("vector") is not None:
                 document, row = self._with_vector(document, row)
             elif self._first_without_vector is None:
@@ -164,7 +165,8 @@ class Writer:
         batch, deleted = self._batch, self._batch_deleted
         if not batch.count:
             return
-        self._batch, self._batch_deleted = Batch(self.draft.settings, self._analyzer), BitMap()
+        self._batch = Batch(self.draft.settings, self._analyzer, batch if batch.is_full() else None)
+        self._batch_deleted = BitMap()
         self.allow_merging(batch.document_bytes())
         if batch.document_bytes() < _WORTH_THREADS:
             self._collect()
@@ -230,11 +232,7 @@ class Writer:
 
     def _in_batch(self, key: bytes) -> Iterator[int]:
         """The live ordinals under an id's key, newest first."""
-        ordinal = self._batch.latest.get(key)
-        while ordinal is not None:
-            if ordinal not in self._batch_deleted:
-                yield ordinal
-            ordinal = self._batch.earlier.get(ordinal)
+        return (n for n in reversed(self._batch.ordinals(key)) if n not in self._batch_deleted)
 
     def delete_keys(self, keys: Iterable[bytes]) -> int:
         """Nothing is deleted until `keys` is exhausted, so an exception from it does no harm."""

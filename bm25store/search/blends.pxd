@@ -8,9 +8,9 @@ from bm25store.search.scoring cimport Weights
 cdef class Blend:
     cdef View view
     cdef Weights weights
-    cdef Mask _held
     cdef Floats _frequencies
     cdef Cursor _cursor
+    cdef Buffer _used  # a byte for each 64 documents
 
     cdef int add_list(self, uint32 part, Lists posting_list, float factor) except -1
     cdef void add_one(self, uint32 number, float frequency) noexcept

@@ -6,7 +6,7 @@ ranking and matching need know nothing of where a term came from.
 
 import cython
 from cython.cimports.bm25store.buffer import Buffer
-from cython.cimports.bm25store.index.masks import Mask, mask_of
+from cython.cimports.bm25store.index.masks import Mask, mask_of, word_of
 from cython.cimports.bm25store.index.postings import (
     DOCUMENT_SHIFT,
     NOTHING_MORE,
@@ -24,7 +24,9 @@ from cython.cimports.bm25store.native import (
     FloatBits,
     Floats,
     Numbers,
+    Output,
     Words,
+    uint8,
     uint32,
     uint64,
 )
@@ -33,13 +35,16 @@ from cython.cimports.bm25store.search.sets import remove_dead
 from cython.cimports.bm25store.storage.stream import Stream, stream_over
 from cython.cimports.libc.stdlib import calloc, free
 
+_EXCLUDED = -1e20  # outweighs any frequency
+
 
 @cython.final
 @cython.cclass
 class Blend:
     def __init__(self, view: View, weights: Weights) -> None:
         self.view, self.weights = view, weights
-        self._held, self._cursor = Mask(view.size), Cursor()
+        self._cursor, self._used = Cursor(), Buffer()
+        self._used.zeroed(view.size // 64)
         self._frequencies = cython.cast(
             Floats, calloc(view.size + 1, 4)
         )  # untouched pages are free
@@ -58,29 +63,39 @@ class Blend:
         found = cython.declare(cython.float[WINDOW_ROOM])
         base: uint32 = self.view.parts[part].base
         frequencies: Floats = self._frequencies + base
+        used: Output = self._used.data + base // 64
         cursor: Cursor = self._cursor
         index: uint32
         cursor.open(posting_list)
         while cursor.block < cursor.blocks:
             documents: Numbers = cursor.documents()
             cursor.frequencies(self.weights.values, found)
-            self._held.add(documents, cursor.count, base)
             for index in range(cursor.count):
-                frequencies[documents[index]] += factor * found[index]
+                document: uint32 = documents[index]
+                frequencies[document] += factor * found[index]
+                used[document >> 6] = True
             cursor.block += 1
         return 0
 
     def add_one(self, number: uint32, frequency: cython.float) -> cython.void:
-        if frequency:
-            self._held.add(cython.address(number), 1, 0)
-            self._frequencies[number] += frequency
+        self._frequencies[number] += frequency
+        self._used.data[number >> 6] = True
 
     def finish(self, without: Postings | None = None) -> Postings:
         """The documents of `without` count towards df, but are left out of the list."""
         if without is not None:
-            self.add(without, float("-inf"))
-        remove_dead(self.view, self._held)
-        return _written(self.view, self._held, self._frequencies)
+            self.add(without, _EXCLUDED)
+        held: Mask = Mask(self.view.size)
+        flags = cython.declare(uint8[64])
+        word: cython.size_t
+        bit: cython.size_t
+        for word in range(self._used.size):
+            if self._used.data[word]:
+                for bit in range(64):
+                    flags[bit] = self._frequencies[64 * word + bit] != 0
+                held.words[word] = word_of(flags)
+        remove_dead(self.view, held)
+        return _written(self.view, held, self._frequencies)
 
 
 def postings_of(view: View, live: object) -> Postings:

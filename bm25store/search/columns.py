@@ -6,12 +6,12 @@ and cached, so thousands of keys cost nothing until they are asked for.
 
 import cython
 from cython.cimports.bm25store.buffer import Buffer
-from cython.cimports.bm25store.index.masks import Mask, mask_of
+from cython.cimports.bm25store.index.masks import Mask, mask_of, word_of
 from cython.cimports.bm25store.index.postings import Cursor, set_bits
 from cython.cimports.bm25store.index.segment import Segment
 from cython.cimports.bm25store.index.terms import TermCursor
 from cython.cimports.bm25store.index.view import View
-from cython.cimports.bm25store.native import Bytes, Loose64, Numbers, Words, uint8, uint32, uint64
+from cython.cimports.bm25store.native import Bytes, Numbers, Words, uint8, uint32, uint64
 from cython.cimports.bm25store.search.best import Best
 from cython.cimports.bm25store.search.sets import remove_dead
 
@@ -19,8 +19,6 @@ from bm25store.index.values import NONE, OTHER
 
 # A range of more values than this is answered from the column instead of their lists.
 _FEW_VALUES = cython.declare(uint32, 24)
-# Multiplying by it gathers the low bits of eight bytes in the top byte.
-_GATHER = cython.declare(uint64, 0x0102040810204080)
 _MISSING = cython.declare(cython.double, -1e12)
 
 
@@ -85,10 +83,7 @@ class _Column:
             ranks: Numbers = cython.cast(Numbers, self.lowest.data) + 64 * word
             for bit in range(64):
                 inside[bit] = ranks[bit] - first_rank < count
-            bits: uint64 = 0
-            for bit in range(8):
-                bits |= (cython.cast(Loose64, inside)[bit].value * _GATHER) >> 56 << (8 * bit)
-            words[word] |= bits
+            words[word] |= word_of(inside)
         pairs: Numbers = cython.cast(Numbers, self.others.data)
         for bit in range(self.others.size // 8):
             chosen: uint64 = pairs[2 * bit + 1] - first_rank < count
@@ -117,6 +112,14 @@ def in_ranges(view: View, prefix: bytes, ranges: list) -> object:
                 terms.advance()
     remove_dead(view, mask)
     return mask.bitmap()
+
+
+def is_single_valued(view: View, prefix: bytes) -> bool:
+    for segment in view.segments:
+        column: _Column = _column(segment, prefix)
+        if column.others.size:
+            return False
+    return True
 
 
 def value_counts(view: View, prefix: bytes, documents: object) -> dict[bytes, int]:

@@ -6,7 +6,7 @@ from bm25store import limits
 from bm25store.errors import QueryError
 from bm25store.index import values
 from bm25store.index.rules import describe
-from bm25store.search.columns import in_ranges
+from bm25store.search.columns import in_ranges, is_single_valued
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     Range = tuple[bytes, bytes]  # encoded values, from the first up to the second
 
 _OPERATORS = "$eq $ne $gt $gte $lt $lte $in $nin $all $exists $prefix $not"
+_COMPARISONS = {"$gt", "$gte", "$lt", "$lte"}
 _END = b"\xff"
 
 
@@ -100,12 +101,17 @@ class _Key:
             raise QueryError(
                 f"{place} must have an operator, and not be nested over {limits.NESTING} deep"
             )
+        places = {name: f"{place}[{describe(name)}]" for name in test}
+        # In a list, each bound may be met by another item. Otherwise they make one range.
+        if (
+            len(test) > 1
+            and test.keys() <= _COMPARISONS
+            and is_single_valued(self._view, self._prefix)
+        ):
+            lows, highs = zip(*(self._compared(n, test[n], places[n]) for n in test), strict=True)
+            return self._within([(max(lows), min(highs))])
         return _all(
-            self._view,
-            [
-                self._operator(name, operand, f"{place}[{describe(name)}]", depth)
-                for name, operand in test.items()
-            ],
+            self._view, [self._operator(name, test[name], places[name], depth) for name in test]
         )
 
     def _operator(self, name: object, operand: Any, place: str, depth: int) -> BitMap:

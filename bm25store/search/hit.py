@@ -9,6 +9,7 @@ from cython.cimports.bm25store.index.view import View
 
 from bm25store.errors import QueryError
 from bm25store.index.rules import field_text
+from bm25store.search.snippets import as_html, passage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,8 +55,6 @@ class Hit:
         self, field: str | None = None, *, size: int = 200
     ) -> tuple[str, list[tuple[int, int]]]:
         """The snippet, and the highlights as indices into it."""
-        from bm25store.search.snippets import passage
-
         if size < 1:
             raise QueryError(f"size={size!r} must be at least 1")
         if field is not None:
@@ -71,8 +70,6 @@ class Hit:
 
     def snippet(self, field: str | None = None, *, size: int = 200, html: bool = False) -> str:
         """The best passage of about `size` characters; with `html`, escaped and with <mark>."""
-        from bm25store.search.snippets import as_html
-
         text, spans = self.passage(field, size=size)
         return as_html(text, spans) if html else text
 

@@ -71,7 +71,9 @@ class Retrieval:
     def candidates(self, searcher: Searcher, plan: Plan, k: int, collapse: str | None) -> list[Hit]:
         """Each list is filtered as it is made, so no later stage sees a forbidden document."""
         if isinstance(self._query, Query):
-            exclusions = Planner(plan, searcher.analysis, "any", False, False).exclusions(self._query)
+            exclusions = Planner(plan, searcher.analysis, "any", False, False).exclusions(
+                self._query
+            )
             if exclusions is not None:
                 searcher.allowed = exclusions.matching(searcher.view, searcher.allowed)
         places: dict[int, dict[str, tuple[int, float]]] = {}
@@ -92,8 +94,11 @@ class Retrieval:
         else:
             ranking = ranked(k)[:k] if collapse is None else searcher.collapsed(ranked, k, collapse)
         hits: list[Hit] = hits_of(searcher.view, ranking, plan.marks)
-        for hit, (number, score) in zip(hits, ranking, strict=True):
-            rescore(hit, score, places[number] if self._fuses or self._rerank else {})
+        for rank, (hit, (number, score)) in enumerate(zip(hits, ranking, strict=True), 1):
+            if self._fuses or self._rerank:
+                rescore(
+                    hit, score, places[number] | ({"fused": (rank, score)} if self._fuses else {})
+                )
         return hits
 
     def _lists(self, searcher: Searcher, plan: Plan, depth: int) -> dict[str, Ranking]:
@@ -110,8 +115,8 @@ class Retrieval:
         scores = _scores_from(
             self._rerank, self._text, [searchable_text(hit.doc, fields) for hit in hits]
         )
-        for rank, (hit, score) in enumerate(zip(hits, scores, strict=True), 1):
-            rescore(hit, score, hit.ranks | ({"fused": (rank, hit.score)} if self._fuses else {}))
+        for hit, score in zip(hits, scores, strict=True):
+            rescore(hit, score, hit.ranks)
         hits.sort(key=lambda hit: -hit.score)
         seen: set[bytes] = set()
         return (

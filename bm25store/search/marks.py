@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bm25store.analysis.tokens import TERM_PREFIX, width_key
+from bm25store.analysis.tokens import TERM_PREFIX, Choice, width_key
 from bm25store.search.phrases import PhraseMatcher
 
 TYPE_CHECKING = False
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class Marks:
-    __slots__ = ("analysis", "keys", "phrases", "prefixes", "words")
+    __slots__ = ("_finders", "analysis", "keys", "phrases", "prefixes", "words")
 
     def __init__(self, analysis: QueryAnalyzer) -> None:
         self.analysis = analysis
@@ -26,36 +26,49 @@ class Marks:
         self.words: list[Scoped] = []  # forms or stems
         self.prefixes: list[Scoped] = []  # of keys, or of forms after the same first byte
         self.phrases: list[tuple[Spelling, int, str | None]] = []
+        self._finders: dict[str, _Finder] = {}
 
     def find(self, text: str, field: str) -> list[Mark]:
         """In order, and not overlapping."""
+        finder = self._finders.get(field)
+        if finder is None:
+            finder = self._finders[field] = _Finder(self, field)
+        tokens: list[Token] = self.analysis.analyzer.tokens(text, finder.choice)
+        if finder.phrases:
+            alone = [token for token in tokens if finder.marks_alone(token.form, token.key)]
+            tokens = [*alone, *_in_phrases(tokens, finder.phrases)]
+        return _merged(sorted([(t.start, t.end, t.key) for t in tokens if t.end > t.start]))
+
+
+class _Finder:
+    """What applies to one field, made once for all of a query's hits."""
+
+    def __init__(self, marks: Marks, field: str) -> None:
         keys, words, prefixes = (
-            {item for item, scope in scoped if scope in (None, field)}
-            for scoped in (self.keys, self.words, self.prefixes)
+            {item for item, scope in scoped if scope is None or scope == field}
+            for scoped in (marks.keys, marks.words, marks.prefixes)
         )
         starts = tuple(prefixes)
-        phrases = [
-            (spelling, slop) for spelling, slop, scope in self.phrases if scope in (None, field)
+        self.phrases = [
+            (spelling, slop) for spelling, slop, scope in marks.phrases if scope in (None, field)
         ]
-        in_phrases = {key.partition(b"\0")[0] for spelling, _ in phrases for key, _ in spelling}
+        in_phrases = {
+            key.partition(b"\0")[0] for spelling, _ in self.phrases for key, _ in spelling
+        }
 
-        def alone(form: bytes, key: bytes) -> bool:
+        def marks_alone(form: bytes, key: bytes) -> bool:
             if key in keys or form in words or key[1:] in words:
                 return True
             return key.startswith(starts) or (key[:1] + form).startswith(starts)
 
-        def wanted(form: bytes, key: bytes) -> bool:
-            return alone(form, key) or key in in_phrases or TERM_PREFIX + form in in_phrases
+        def accepts(form: bytes, key: bytes) -> bool:
+            return marks_alone(form, key) or key in in_phrases or TERM_PREFIX + form in in_phrases
 
-        tokens: list[Token] = self.analysis.analyzer.tokens(text, wanted)
-        found = [token for token in tokens if alone(token.form, token.key)] if phrases else tokens
-        if phrases:
-            found += _in_phrases(tokens, phrases)
-        return _merged(
-            sorted(
-                (token.start, token.end, token.key) for token in found if token.end > token.start
-            )
+        initials = b"".join(
+            [key[1:2] for key in keys | prefixes | in_phrases] + [word[:1] for word in words]
         )
+        self.marks_alone = marks_alone
+        self.choice = Choice(accepts, initials if marks.analysis.analyzer.keeps_initials else None)
 
 
 def _in_phrases(tokens: list[Token], phrases: list[tuple[Spelling, int]]) -> Iterator[Token]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from bm25store.search.marks import Mark
@@ -18,11 +16,11 @@ _NUDGE = 24
 
 def passage(text: str, marks: list[Mark], size: int) -> tuple[str, list[Span]]:
     """At most `size` characters, with an ellipsis where they are cut, and their marks."""
+    if len(text) <= size:
+        return text, [(start, end) for start, end, _ in marks]
     first, last = _densest(marks, size)
-    start = 0
-    if len(text) > size:
-        spare = max(size - (last - first), 0)
-        start = _tidy_start(text, max(min(first - spare // 3, len(text) - size), 0), first)
+    spare = max(size - (last - first), 0)
+    start = _tidy_start(text, max(min(first - spare // 3, len(text) - size), 0), first)
     end = start + size
     if end < len(text):
         space = text.rfind(" ", max(last, end - _NUDGE, start + 1), end + 1)
@@ -49,10 +47,10 @@ def as_html(text: str, spans: list[Span]) -> str:
 def _densest(marks: list[Mark], size: int) -> Span:
     """The stretch with the most distinct matches, and then the most matches."""
     best, best_span = (0, 0), (0, 0)
-    inside: Counter[bytes] = Counter()
+    inside: dict[bytes, int] = {}
     first = 0
     for last, (_, end, key) in enumerate(marks):
-        inside[key] += 1
+        inside[key] = inside.get(key, 0) + 1
         while first < last and end - marks[first][0] > size:
             left = marks[first][2]
             inside[left] -= 1

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from bm25store.analysis.tokens import CAMEL_KIND, FORM_PREFIX, HAN_KIND, LONGEST_PREFIX
+from bm25store.analysis.tokens import CAMEL_KIND, FORM_PREFIX, HAN_KIND, LONGEST_PREFIX, Choice
 from bm25store.index.rules import searchable_text
 from bm25store.query.nodes import Phrase
 from bm25store.search import words
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pyroaring import BitMap
 
     from bm25store.analysis.queries import Unit
-    from bm25store.analysis.tokens import Token
+    from bm25store.analysis.tokens import Choice, Token
     from bm25store.search.searcher import Searcher
 
 # A stem is offered only if one of its first few documents has it as a word.
@@ -99,7 +99,7 @@ class _Suggester:
         word = words.text_of(key)
         for text in self._texts(self._holders(key)[: 1 if key[:1] == FORM_PREFIX else _WITNESSES]):
             for token in self._searcher.analysis.analyzer.tokens(
-                text, lambda form, _: form == word
+                text, Choice(lambda form, _: form == word, word[:1])
             ):
                 written = text[token.start : token.end]
                 keeps_case = token.kind == CAMEL_KIND or not self._searcher.analysis.analyzer.scans

@@ -117,7 +117,9 @@ class _EditWalk:
             depth: uint32 = 0
             hopeful: cython.bint = True
             character: uint32 = 0
+            before: uint32 = 0
             while hopeful and offset < size:
+                before = offset
                 offset = _read_character(cursor.key, offset, cython.address(character))
                 if depth >= self._depth or self._characters[depth] != character:
                     self._depth = depth
@@ -129,10 +131,28 @@ class _EditWalk:
                     found[cursor.current()] = distance
                 cursor.advance()
             else:
-                memcpy(target, cursor.key, offset)
-                target[offset - 1] += 1  # UTF-8 has no byte 255
-                cursor.seek(target, offset)
+                memcpy(target, cursor.key, before)
+                cursor.seek(
+                    target, before + _put_character(self._next_hope(character), target + before)
+                )
         return 0
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def _next_hope(self, character: uint32) -> uint32:
+        """The least character above a hopeless one that might do better in its place."""
+        if ord("0") <= character <= ord("9"):
+            return ord("9") + 1
+        # No edit is left to spend here, so only one of the word's own letters can follow.
+        best: uint32 = ~cython.cast(uint32, 0)  # above all UTF-8
+        index: uint32
+        for index in range(
+            self._depth - min(self._depth, self._edits),
+            min(self._depth + self._edits + 1, self._length),
+        ):
+            if character < self._word[index] < best:
+                best = self._word[index]
+        return best
 
     @cython.cfunc
     @cython.exceptval(check=False)
@@ -173,6 +193,17 @@ def _read_character(text: Bytes, offset: uint32, out: Numbers) -> uint32:
         out[0] = out[0] << 8 | text[offset]
         offset += 1
     return end
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _put_character(character: uint32, out: Output) -> uint32:
+    """The inverse of `_read_character`; returns the size."""
+    size: uint32 = 1 + (character > 0xFF) + (character > 0xFFFF) + (character > 0xFFFFFF)
+    index: uint32
+    for index in range(size):
+        out[index] = character >> (8 * (size - 1 - index))
+    return size
 
 
 @cython.cfunc
