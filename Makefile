@@ -4,6 +4,8 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet
 PYTEST := $(BIN)/python -m pytest
 DEMO := build/demo.bm25
+# In this order, because installing compiles too.
+CORE := .venv/installed .venv/compiled
 
 COMPILED := $(shell grep -rlx --include='*.py' 'import cython' bm25store) \
 	$(wildcard bm25store/*.pxd bm25store/*/*.pxd)
@@ -17,23 +19,24 @@ for-models := --group models "bm25store[models]"
 for-lint := --group lint
 
 .PHONY: demo test test-fronts test-models lint clean
+.NOTPARALLEL:
 
-demo: .venv/compiled .venv/with-demo
+demo: $(CORE) .venv/with-demo
 	@mkdir -p build
 	$(BIN)/bm25store index $(DEMO) docs
 	$(BIN)/bm25store search $(DEMO) "merging deleted documents" -k 3
 	$(BIN)/bm25store search $(DEMO) "怎样添加自定义词典" -k 3
 
-test: .venv/compiled .venv/with-test
+test: $(CORE) .venv/with-test
 	$(PYTEST) --ignore tests/fronts --ignore tests/models -m "not fronts and not models"
 
 # Needs Chromium on PATH.
-test-fronts: .venv/compiled .venv/with-test .venv/with-fronts
+test-fronts: $(CORE) .venv/with-test .venv/with-fronts
 	$(PYTEST) -o asyncio_mode=auto tests/fronts
 	$(PYTEST) tests/docs -m fronts
 
 # Downloads three small models from Hugging Face.
-test-models: .venv/compiled .venv/with-test .venv/with-models
+test-models: $(CORE) .venv/with-test .venv/with-models
 	$(PYTEST) tests/models
 	$(PYTEST) tests/docs -m models
 
@@ -56,7 +59,7 @@ clean:
 	@touch $@ .venv/compiled
 
 # A compiled module shadows its source, so an edit means nothing until this has run.
-.venv/compiled: setup.py $(COMPILED) | .venv/installed
+.venv/compiled: setup.py $(COMPILED)
 	$(BIN)/python setup.py --quiet build_ext --inplace
 	@touch $@
 
