@@ -81,6 +81,7 @@ def test_targets_are_judged_against_the_best_peer():
 
 def test_figures_have_three_digits_and_a_unit():
     shown = [show(0.0000004), show(0.09996), show(1234.5), show(140e6, "B")]
+    assert show(0.0000000000315) == "0.0000315 µs"
     assert shown == ["0.4 µs", "100 ms", "1,234 s", "140 MB"]
 
 

@@ -1,6 +1,7 @@
 """A row of the results: one piece of work, each engine's figure, and the target."""
 
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 
 OURS = "bm25store"
 
@@ -13,7 +14,7 @@ def show(value: float, unit: str = "s") -> str:
 
 
 def _three_figures(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    return f"{value:,.0f}" if value >= 100 else f"{Decimal(f'{value:.3g}'):f}"
 
 
 @dataclass(frozen=True)

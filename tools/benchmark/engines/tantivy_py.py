@@ -19,6 +19,7 @@ from tantivy import FieldType, Occur, Query
 
 from tools.benchmark.corpus import Corpus, Doc, body
 from tools.benchmark.engines.base import Engine, cut_chinese
+from tools.benchmark.race import Entry
 
 LARGEST_HEAP = 4_000_000_000
 BUILD_HEAP = 1_000_000_000  # enough that a build of the English corpus never merges
@@ -92,6 +93,11 @@ class Tantivy(Engine):
     def prepare(cls, folder: Path, corpus: Corpus) -> None:
         _write(folder, corpus, LARGEST_HEAP, 1, numbered=True)
 
+    def entries(self, call: str) -> list[Entry]:
+        """Its parser cannot cut Chinese."""
+        every = super().entries(call)
+        return [entry for entry in every if not (self.chinese and entry.mode == "parser")]
+
     def settle(self) -> None:
         if writer := vars(self).pop("writer", None):
             writer.wait_merging_threads()
@@ -107,7 +113,7 @@ class Tantivy(Engine):
         return Query.term_query(self.schema, "body", term, "freq")
 
     def _any(self, text: str, mode: str = "term queries") -> Query:
-        if mode == "parser" and not self.chinese:
+        if mode == "parser":
             return self.index.parse_query(text, ["body"])
         return _union([self._term(term) for term in self._terms(text)])
 
