@@ -1,6 +1,6 @@
 """Print the nDCG@10 tables of docs/ranking.md.
 
-    python tools/quality.py FOLDER [--hybrid NAME]
+    python tools/quality.py FOLDER [--feedback NAME... | --hybrid NAME]
 
 FOLDER holds one BEIR collection in each of its subfolders.
 """
@@ -20,16 +20,20 @@ from bm25store.models import Embedder, Reranker
 KEYWORD_OPTIONS: dict[str, dict[str, Any]] = {
     "Defaults": {},
     '`match="loose"`': {"match": "loose"},
-    "`feedback=True`": {"feedback": True},
     "`BM25Plus()`": {"scorer": BM25Plus()},
     "`BM25L()`": {"scorer": BM25L()},
     "`TfIdf()`": {"scorer": TfIdf()},
+}
+FEEDBACK_OPTIONS: dict[str, dict[str, Any]] = {
+    "Defaults": {},
+    "`feedback=True`": {"feedback": True},
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Measure ranking on judged collections.")
     parser.add_argument("folder", type=Path, help="a folder of BEIR folders")
+    parser.add_argument("--feedback", nargs="+", metavar="NAME", help="measure feedback on these")
     parser.add_argument("--hybrid", metavar="NAME", help="measure models on this collection")
     parser.add_argument("--embedder", default="sentence-transformers/all-MiniLM-L6-v2")
     parser.add_argument("--reranker", default="cross-encoder/ms-marco-MiniLM-L6-v2")
@@ -38,16 +42,18 @@ def main() -> None:
     if args.hybrid:
         models = Embedder(args.embedder), Reranker(args.reranker)
         hybrid_table(Collection(args.folder / args.hybrid), *models, args.candidates)
+    elif args.feedback:
+        keyword_table([args.folder / name for name in args.feedback], FEEDBACK_OPTIONS)
     else:
-        keyword_table(Collection(path) for path in sorted(args.folder.iterdir()) if path.is_dir())
+        keyword_table(filter(Path.is_dir, sorted(args.folder.iterdir())), KEYWORD_OPTIONS)
 
 
-def keyword_table(collections: Iterable[Collection]) -> None:
-    print_header("Collection", "Documents", "Queries", *KEYWORD_OPTIONS)
-    for collection in collections:
+def keyword_table(folders: Iterable[Path], columns: Mapping[str, Mapping[str, Any]]) -> None:
+    print_header("Collection", "Documents", "Queries", *columns)
+    for collection in map(Collection, folders):
         with indexed(collection) as (store, ndcg):
             sizes = f"{len(store):,}", f"{len(collection.qrels()):,}"
-            print_row(collection.folder.name, *sizes, *map(ndcg, KEYWORD_OPTIONS.values()))
+            print_row(collection.folder.name, *sizes, *map(ndcg, columns.values()))
 
 
 def hybrid_table(
