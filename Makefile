@@ -24,8 +24,8 @@ for-lint := --group lint
 demo: $(CORE) .venv/with-demo
 	@mkdir -p build
 	$(BIN)/bm25store index $(DEMO) docs
-	$(BIN)/bm25store search $(DEMO) "merging deleted documents" -k 3
-	$(BIN)/bm25store search $(DEMO) "怎样添加自定义词典" -k 3
+	$(BIN)/bm25store search $(DEMO) "recovering from a crash" -k 2
+	$(BIN)/bm25store search $(DEMO) "怎样添加自定义词典" -k 2
 
 test: $(CORE) .venv/with-test
 	$(PYTEST) --ignore tests/fronts --ignore tests/models -m "not fronts and not models"
