@@ -37,6 +37,8 @@ def run(args: argparse.Namespace) -> int:
     salvage = bm25store.salvage(args.store)
     count = _write(salvage, args.output, None)
     terminal.note(f"salvaged {terminal.counted(count, 'document')}; {salvage.lost:,} unreadable")
+    if salvage.maybe_outdated:
+        terminal.note("the damage hides which commit was the last; this may be an earlier one")
     return 0
 
 

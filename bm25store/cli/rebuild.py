@@ -6,7 +6,7 @@ from bm25store.ingest import decoding
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_path(parser)
+    options.add_store(parser, writes=True)
     options.add_settings(parser)
     parser.add_argument("--words", metavar="FILE", help="a user dictionary, one word a line")
 
@@ -26,6 +26,7 @@ def run(args: argparse.Namespace) -> int:
         language=args.language,
         words=words,
         embed=stores.chosen_embedder(args),
+        timeout=args.timeout,
     )
     print("rebuilt")
     return 0

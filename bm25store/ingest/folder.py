@@ -100,7 +100,7 @@ def index_files(
 
 def is_store_file(path: str, store: Store) -> bool:
     """Closing a lock file that was opened only to be read would drop this process's locks on it."""
-    return path.removesuffix("-draft") == store.path or path.endswith("-lock")
+    return path == store.path or path.endswith("-lock")
 
 
 def _passages_of(path_filter: object) -> dict[str, Any]:

@@ -89,6 +89,12 @@ def test_a_damaged_store_fails_its_check_and_can_be_salvaged(cli):
     assert salvaged.err == f"salvaged {count} documents; {500 - count} unreadable\n"
 
 
+def test_salvage_says_when_it_may_have_found_an_earlier_commit(cli, filled):
+    data = Path("s.bm25").read_bytes()
+    Path("damaged").write_bytes(bytes(512) + data[512:])
+    assert "may be an earlier one" in cli("export", "damaged", "--salvage").err
+
+
 @pytest.mark.parametrize(
     "line",
     [
