@@ -13,7 +13,7 @@ from random import Random
 SECTOR = 512
 CALLS = (
     "openat,close,lseek,write,writev,pwrite64,pwritev,fsync,fdatasync,"
-    "/^rename,/^unlink,/^link,/^f?access"
+    "/^rename,/^unlink,/^link,memfd_create"
 )
 STRACE_OPTIONS = ["-e", f"trace={CALLS}", "--successful-only", "-xx", "-s", str(1 << 24), "-v"]
 _CALL = re.compile(r"\d+ +(\w+)\((.*)\) += (\d+)")
@@ -108,7 +108,7 @@ class Disk:
             case ["acknowledged", name, step]:
                 self.acknowledged[name] = int(step)
                 return True
-        if "access" in call.name or self.folder not in (paths[0], paths[0].parent):
+        if self.folder not in (paths[0], paths[0].parent):
             return False
         return self._on_names(call, paths)
 

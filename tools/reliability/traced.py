@@ -39,13 +39,12 @@ def trace(folder: Path, options: list[str], history: History, steps: int, withou
 
 def main(folder: Path, history: History, steps: int, without: str) -> None:
     def announce(what: str) -> None:
-        os.access(f"acknowledged {what}", os.F_OK)  # it shows in the log, and is not a write
+        os.close(os.memfd_create(f"acknowledged {what}"))  # shows in the log, and is no write
 
     def persevere(action: Callable[[], T], step: int | None) -> T:
         try:
             return action()
         except bm25store.StorageError:
-            announce("a refusal")
             if step is not None:
                 history.verify(store, step, step)
                 store.check()
