@@ -58,9 +58,10 @@ _EXPORTS = {
 }
 
 __all__ = [
-    "And",
     "BM25",
     "BM25L",
+    "RRF",
+    "And",
     "BM25Plus",
     "Boolean",
     "CorruptStoreError",
@@ -77,7 +78,6 @@ __all__ = [
     "Prefix",
     "Query",
     "QueryError",
-    "RRF",
     "ReadOnlyError",
     "Reader",
     "Salvage",

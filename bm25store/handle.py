@@ -72,7 +72,8 @@ class Handle:
         self.require_open()
         if self.readonly:
             raise ReadOnlyError(
-                f"{self.database.path!r} was opened to read only; open it without readonly or immutable"
+                f"{self.database.path!r} was opened to read only; "
+                "open it without readonly or immutable"
             )
 
     def settings(self) -> Settings:
@@ -91,14 +92,15 @@ class Handle:
     def _analyzer(self, settings: Settings) -> Analyzer:
         if settings.analyzer == analyzers.FUNCTION and self.tokenize is None:
             raise SettingsError(
-                f"{self.database.path!r} was written with a function as its analyzer; pass the same "
-                "one as analyzer=, or choose another with bm25store.rebuild(path, analyzer=...)"
+                f"{self.database.path!r} was written with a function as its analyzer; "
+                "pass the same one as analyzer=, or choose another "
+                "with bm25store.rebuild(path, analyzer=...)"
             )
         analyzer = analyzer_for(settings, self.tokenize)
         if analyzer.fingerprint() != settings.fingerprint:
             raise SettingsError(
-                f"the analyzer no longer cuts text as it did when {self.database.path!r} was written; "
-                "analyse it again with bm25store.rebuild(path, ...) or `bm25store rebuild`"
+                f"the analyzer no longer cuts text as it did when {self.database.path!r} was "
+                "written; analyse it again with bm25store.rebuild(path) or `bm25store rebuild`"
             )
         if self.embed is not None:
             from bm25store.index.vectors import embedder_name
@@ -123,7 +125,8 @@ def reshaped(
     if analyzer is not None:
         if not callable(analyzer) and analyzer not in analyzers.NAMES:
             raise SettingsError(
-                f"there is no analyzer {describe(analyzer)}; choose from {analyzers.NAMES} or give a function"
+                f"there is no analyzer {describe(analyzer)}; "
+                f"choose from {analyzers.NAMES} or give a function"
             )
         settings = settings.replace(analyzer=analyzers.FUNCTION if callable(analyzer) else analyzer)
     if language is not None:

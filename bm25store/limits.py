@@ -5,6 +5,9 @@ ID_BYTES = 1024
 QUERY_CHARACTERS = 1 << 20
 NESTING = 64
 FIELDS = 64
+VALUES_IN_DOCUMENT = 4_000_000
+# Metadata under a longer key, or path of keys, is stored but cannot be filtered on.
+KEY_CHARACTERS = 4096
 VECTOR_DIMENSION = 16_000
 SLOP = 1000
 # Longer metadata values are told apart by a hash, and ordered by this much of their start.

@@ -52,7 +52,12 @@ class Reader:
             scorer = saved
         elif not isinstance(scorer, Scorer):
             raise not_a_scorer(scorer)
-        if formula is None or formula.view is not view or formula.scorer is not saved or scorer is not saved:
+        if (
+            formula is None
+            or formula.view is not view
+            or formula.scorer is not saved
+            or scorer is not saved
+        ):
             formula = self._formula = formula_for(view, scorer)
         return Searcher(formula, analysis, where)
 

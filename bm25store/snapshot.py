@@ -58,8 +58,8 @@ class Snapshot(Reader):
                 prefix = keys.segment_prefix(segment)
                 if not next(reading.keys_from(prefix), b"").startswith(prefix):
                     raise StoreBusyError(
-                        "the file had to be mapped again, and another process has since merged away "
-                        "what this snapshot saw; begin a new one, or raise the address space limit"
+                        "the file had to be mapped again, and another process has since merged "
+                        "away what this snapshot saw; begin a new one, or allow more address space"
                     )
             segments = list(map(catalog_of(database).segment, old.manifest.segments))
             self._pinned = View(old.manifest, old.settings, segments, old.deletes)

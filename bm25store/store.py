@@ -63,7 +63,8 @@ def open(
             if given is not None and getattr(asked, name) != getattr(saved, name):
                 raise SettingsError(
                     f"{handle.database.path!r} has {name}={getattr(saved, name)!r}, not "
-                    f"{getattr(asked, name)!r}; leave it out, or change it with store.rebuild({name}=...)"
+                    f"{getattr(asked, name)!r}; leave it out, "
+                    f"or change it with store.rebuild({name}=...)"
                 )
         handle.prepared(saved)
     except BaseException:

@@ -51,7 +51,8 @@ def as_iterable(docs: Document | Iterable[Document]) -> Iterable[Document]:
         return (docs,)
     if isinstance(docs, str | bytes) or hasattr(docs, "keys") or not hasattr(docs, "__iter__"):
         raise DocumentError(
-            f'cannot add {describe(docs)}; give a dict such as {{"id": 1, "text": "..."}}, or an iterable of them'
+            f"cannot add {describe(docs)}; "
+            'give a dict such as {"id": 1, "text": "..."}, or an iterable of them'
         )
     return docs
 

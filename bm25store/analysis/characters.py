@@ -12,7 +12,8 @@ _JOINERS = "_-./@:\\'"
 # Letters that Unicode does not decompose, spelling variants, and typographic punctuation.
 _PLAIN = {
     **dict(zip("øłđðħıŧ", "olddhit", strict=True)),
-    **{"æ": "ae", "œ": "oe"},
+    "æ": "ae",
+    "œ": "oe",
     **dict(zip("أإآٱىیک", "ااااييك", strict=True)),
     **dict.fromkeys("‘’ʼ′", "'"),
     **dict.fromkeys("‐‑−", "-"),

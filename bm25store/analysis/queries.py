@@ -9,6 +9,13 @@ import cython
 from cython.cimports.bm25store.analysis import scanner
 from cython.cimports.bm25store.analysis.tokens import Token
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from bm25store.analysis.analyzers import Analyzer
+    from bm25store.index.settings import Settings
+
 # Chosen by nDCG on Chinese and English collections together.
 _WORD_AMONG_CHINESE = 1.5
 _PAIR_IN_WORD = 0.5
@@ -22,6 +29,17 @@ _STOP_WORD = 0.1
 @cython.cclass
 class QueryTerm:
     """A term to look for, and what it counts for."""
+
+    if TYPE_CHECKING:
+        token: Token
+        weight: float
+        strong: bool
+        stop: bool
+        required: bool
+        start: int
+        end: int
+        parts: list[QueryTerm] | None
+        synonyms: list[str] | None
 
 
 @cython.final
@@ -65,7 +83,7 @@ class QueryAnalyzer:
     _stop_words: frozenset
     _synonyms: dict  # first key -> (keys, group), longest first
 
-    def __init__(self, analyzer: object, settings: object) -> None:
+    def __init__(self, analyzer: Analyzer, settings: Settings) -> None:
         self.analyzer, self.settings = analyzer, settings
         if settings.stop_words is None:
             self._stop_words = frozenset(map(str.encode, analyzer.default_stop_words()))
@@ -85,10 +103,10 @@ class QueryAnalyzer:
             self._synonyms.setdefault(keys[0], []).append((keys, groups[keys]))
 
     @cython.ccall
-    def units(self, text: object) -> list:
+    def units(self, text: Any) -> list:
         return units_of(self.analyzer.tokens(text))
 
-    def terms(self, text: object, *, synonyms: cython.bint = True) -> list[QueryTerm]:
+    def terms(self, text: Any, *, synonyms: cython.bint = True) -> list[QueryTerm]:
         """In the order of the text. If there are only stop words, they count as other words do."""
         units: list = self.units(text)
         weight: cython.double = 1

@@ -29,7 +29,7 @@ cdef class Scanner:
     cdef Numbers _origins
     cdef Sink _sink
 
-    cpdef scan(self, str text, Sink sink)
+    cdef int scan(self, str text, Sink sink) except -1
     cdef uint32 _fold(self, str text) except? 0
     cdef uint32 _fold_unusual(self, uint32 code, uint32 origin, uint32 count, size_t remaining) except? 0
     cdef int _reserve(self, uint32 count, size_t extra) except -1

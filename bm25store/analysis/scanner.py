@@ -63,14 +63,14 @@ class Scanner:
     def __cinit__(self) -> None:
         self._folded_memory, self._origin_memory, self._text = Buffer(), Buffer(), Buffer()
 
-    def scan(self, text: str, sink: Sink):
+    def scan(self, text: str, sink: Sink) -> cython.int:
         count: uint32 = self._fold(text)
         self._sink = sink
         index: uint32 = 0
         try:
             while index < count:
                 role: uint32 = _role(self._folded[index])
-                if role == SPACE or role == JOINER:
+                if role in (SPACE, JOINER):
                     index += 1
                 elif role <= DIGIT:
                     index = self._compound(index)
@@ -84,6 +84,7 @@ class Scanner:
                     index = self._unspaced_run(index)
         finally:
             self._sink = None
+        return 0
 
     def _fold(self, text: str) -> uint32:
         """Fill `_folded`, and `_origins` with each one's index in the text; return how many."""

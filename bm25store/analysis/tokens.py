@@ -12,6 +12,12 @@ import cython
 from cython.cimports.bm25store.analysis import scanner, tokens
 from cython.cimports.bm25store.analysis.scanner import Scanner, Sink, Span
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from bm25store.analysis.stemming import Stem
+
 WORD_KIND = scanner.WORD
 CAMEL_KIND = scanner.CAMEL
 SUFFIXED_KIND = scanner.SUFFIXED
@@ -34,6 +40,16 @@ LONGEST_PREFIX = scanner.KEPT_OF_LONG - 3
 @cython.cclass
 class Token:
     """`form` is the folded text, in UTF-8; `start` and `end` index the original string."""
+
+    if TYPE_CHECKING:
+        kind: int
+        stems: bool
+        form: bytes
+        key: bytes
+        start: int
+        end: int
+        position: int
+        width: int
 
     def __repr__(self) -> str:
         return f"Token({self.key!r}, {self.start}:{self.end}, position={self.position})"
@@ -100,7 +116,7 @@ class Choice:
     _keys: dict  # form -> key, or None if it is not accepted
     _initials: cython.bint[256]
 
-    def __init__(self, accepts: object, initials: object) -> None:
+    def __init__(self, accepts: Any, initials: Any) -> None:
         self.accepts, self._keys = accepts, {}
         for initial in range(256) if initials is None else initials:
             self._initials[initial] = True
@@ -110,7 +126,7 @@ class Choice:
 @cython.cclass
 class _Collector(Sink):
     found: list
-    _stem: object
+    _stem: Any
     _choice: Choice
     _position: cython.Py_ssize_t
 
@@ -135,7 +151,7 @@ class _Collector(Sink):
         return 0
 
 
-def scan(text: object, stem: object, choice: Choice | None = None) -> list[Token]:
+def scan(text: Any, stem: Stem, choice: Choice | None = None) -> list[Token]:
     """The standard tokens of a text, or only the chosen."""
     collector: _Collector = _Collector.__new__(_Collector)
     collector.found, collector._stem, collector._choice = [], stem, choice

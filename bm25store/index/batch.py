@@ -27,6 +27,13 @@ from bm25store.index.rules import (
 )
 from bm25store.index.values import Unstorable
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from bm25store.analysis.analyzers import Analyzer
+    from bm25store.index.settings import Settings
+
 # What one batch may need at its peak. A writer holds two: one filling, one being encoded.
 BATCH_BYTES = 176 << 20
 _DOCUMENT_BYTES = cython.declare(cython.Py_ssize_t, limits.DOCUMENT_BYTES)
@@ -42,13 +49,13 @@ class Batch:
     _ids: list
     _ordinals: dict
     _indexed: uint32
-    _settings: object
-    _analyzer: object
+    _settings: Any
+    _analyzer: Any
     _fields: dict
     _prefixes: dict  # of the metadata keys met so far
     _not_metadata: set
     _scans: cython.bint
-    _pack: object
+    _pack: Any
     _scanner: Scanner
     _inverter: Inverter
     _documents: DocumentWriter
@@ -58,7 +65,7 @@ class Batch:
     _ends: Buffer  # of each document's msgpack, as a u64
     _totals: uint64[MOST_FIELDS]
 
-    def __init__(self, settings: object, analyzer: object, after: Batch | None = None) -> None:
+    def __init__(self, settings: Settings, analyzer: Analyzer, after: Batch | None = None) -> None:
         """It is sized like the batch that it comes `after`."""
         self._settings, self._fields = settings, settings.fields
         self._analyzer, self._scans = analyzer, analyzer.scans
@@ -93,7 +100,7 @@ class Batch:
         held: cython.size_t = 2 * (self._documents.size() + self._vectors.size) + 160 * self.count
         return fraction * (held + self._inverter.memory()) >= BATCH_BYTES
 
-    def add(self, document: object, vector: bytes = b"") -> None:
+    def add(self, document: Any, vector: bytes = b"") -> None:
         """Take a document whole, or raise and take none of it."""
         document_id = require_id(document)
         if type(document) is not dict:
@@ -138,7 +145,7 @@ class Batch:
         self.count += 1
 
     @cython.cfunc
-    def _value_keys(self, document: object) -> list:
+    def _value_keys(self, document: Any) -> list:
         keys: list = []
         for name, value in cython.cast(dict, document).items():
             if not isinstance(name, str):
@@ -153,7 +160,7 @@ class Batch:
         return keys
 
     @cython.cfunc
-    def _packed(self, document: object, texts: list) -> bytes:
+    def _packed(self, document: Any, texts: list) -> bytes:
         size: cython.Py_ssize_t = 0
         for text in texts:  # a quick refusal, before anything is copied
             size += len(text) if isinstance(text, str) else 0
@@ -189,7 +196,7 @@ class Batch:
         return 0
 
     @cython.cfunc
-    def _log_text(self, text: object) -> cython.int:
+    def _log_text(self, text: Any) -> cython.int:
         exact: str = text if type(text) is str else str.__str__(text)
         if self._scans:
             self._scanner.scan(exact, self._inverter)
@@ -205,7 +212,7 @@ class Batch:
     def stem(self) -> None:
         """The part of encoding that needs the GIL throughout. No document may follow."""
         self._inverter.stem(self._analyzer.stemmer())
-        self._ids = self._ordinals = self._scanner = None
+        self._ids, self._ordinals, self._scanner = [], {}, Scanner()
 
     def encode_terms(self) -> dict[int, bytes]:
         postings: PostingsWriter = PostingsWriter(self._fields.values(), 0, 0)

@@ -9,6 +9,8 @@ One stream holds the u32 offset of each document's block; another holds the bloc
     a zstd frame     of the msgpack, joined
 """
 
+from __future__ import annotations
+
 import cython
 from cython.cimports.bm25store.buffer import Buffer, read_varint
 from cython.cimports.bm25store.index.documents import Entry
@@ -26,6 +28,12 @@ from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8
 
 from bm25store.index import compression, packing
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from bm25store.index.compression import Decompressor
+
 # A block ends once it holds this much. Larger ones compress better and are slower to fetch from.
 _BLOCK_BYTES = cython.declare(cython.size_t, 1300)
 
@@ -38,6 +46,9 @@ class Record:
 
     `row` is its row of the vector stream, or empty.
     """
+
+    if TYPE_CHECKING:
+        row: bytes
 
     def id(self) -> str | int:
         entry: Entry = self._entry()
@@ -71,7 +82,7 @@ class Record:
     def _frame(self) -> bytes:
         return self._decompressor.decompress(self._block[self._entry().frame :])
 
-    def _decode(self, frame: bytes) -> object:
+    def _decode(self, frame: bytes) -> Any:
         entry: Entry = self._entry()
         return packing.unpack_document(frame[entry.offset : entry.offset + entry.size], self.row)
 
@@ -104,7 +115,7 @@ def fetch(
     starts: Stream,
     blocks: Stream,
     ordinal: uint32,
-    decompressor: object,
+    decompressor: Decompressor,
     vector: bytes,
     spill: Buffer,
 ) -> Record:
@@ -183,7 +194,6 @@ class DocumentWriter:
         self._end_block()
         pieces: Words = cython.cast(Words, self._pieces.data)
         packed: cython.p_char = cython.cast(cython.p_char, self._packed.data)
-        block: cython.size_t
         return [
             packed[pieces[2 * block] : pieces[2 * block] + pieces[2 * block + 1]]
             for block in range(0, self._pieces.size // 16, stride)

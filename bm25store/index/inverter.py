@@ -4,6 +4,8 @@ Tokens are logged as numbers while documents arrive. At the end each distinct wo
 once, and a counting sort gathers every key's occurrences, already in order of document.
 """
 
+from __future__ import annotations
+
 import cython
 from cython.cimports.bm25store.analysis import scanner, tokens
 from cython.cimports.bm25store.analysis.scanner import Sink, Span
@@ -37,6 +39,10 @@ from cython.cimports.bm25store.native import (
     uint64,
 )
 from cython.cimports.libc.string import memcpy, memset
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from bm25store.analysis.stemming import Stem
 
 # Positions skip this far between a list's items: more than any phrase may stretch.
 ITEM_GAP = 1024
@@ -151,7 +157,7 @@ class Inverter(Sink):
             self._queued_keys, size, self.vocabulary.expect(self._queued_keys, size)
         )
 
-    def stem(self, stem: object) -> None:
+    def stem(self, stem: Stem) -> None:
         """Decide which term, and which form if any, each logged number counts for."""
         self._drain()
         vocabulary: Vocabulary = self.vocabulary

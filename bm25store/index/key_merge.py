@@ -1,5 +1,7 @@
 """Walks several segments' dictionaries as one, and uses that to find replaced documents."""
 
+from __future__ import annotations
+
 import cython
 from cython.cimports.bm25store.buffer import Buffer
 from cython.cimports.bm25store.index.masks import Mask
@@ -10,6 +12,10 @@ from cython.cimports.bm25store.native import Bytes, Numbers, uint32
 from cython.cimports.libc.string import memcmp
 
 from bm25store.index.values import ID_PREFIX
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pyroaring import BitMap
 
 
 @cython.final
@@ -83,7 +89,7 @@ class KeyMerge:
         return top
 
 
-def superseded(view: View, first_new: uint32) -> object:
+def superseded(view: View, first_new: uint32) -> BitMap | None:
     """The live documents whose id a later live one has, or None. Old segments are free of them."""
     prefix: bytes = ID_PREFIX
     merged: KeyMerge = KeyMerge(view, first_new, prefix)

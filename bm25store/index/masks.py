@@ -4,6 +4,8 @@ pyroaring takes 13 ns to add each number, but reads and writes its portable form
 speed of memory, so both conversions go through that: https://github.com/RoaringBitmap/RoaringFormatSpec
 """
 
+from __future__ import annotations
+
 import cython
 from cython.cimports.bm25store.buffer import Buffer
 from cython.cimports.bm25store.index.postings import (
@@ -25,7 +27,11 @@ from cython.cimports.bm25store.native import (
     uint32,
     uint64,
 )
-from cython.cimports.libc.string import memcpy
+from cython.cimports.libc.string import memcpy, memset
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pyroaring import BitMap
 
 _PLAIN_COOKIE = cython.declare(uint32, 12346)
 _CONTAINER_WORDS = cython.declare(uint32, 1024)
@@ -72,7 +78,7 @@ class Mask:
             cursor.block += 1
         return 0
 
-    def bitmap(self) -> object:
+    def bitmap(self) -> BitMap:
         global _deserialize
         described: Buffer = Buffer.__new__(Buffer)
         containers: Buffer = Buffer.__new__(Buffer)
@@ -104,7 +110,7 @@ class Mask:
         return _deserialize(serialized.take())
 
 
-def mask_of(bitmap: object, size: uint32) -> Mask:
+def mask_of(bitmap: BitMap, size: uint32) -> Mask:
     if bitmap and bitmap.max() >= size:
         raise IndexError("the bitmap has a document beyond the mask")
     mask: Mask = Mask(size)
@@ -139,7 +145,7 @@ def mask_of(bitmap: object, size: uint32) -> Mask:
 
 
 def word_of(flags: Bytes) -> uint64:
-    """64 bytes, each 0 or 1, as bits. A comparison into bytes vectorises; one into bits does not."""
+    """64 bytes, each 0 or 1, as bits. Comparing into bytes vectorises; into bits does not."""
     word: uint64 = 0
     index: uint32
     for index in range(8):
@@ -175,8 +181,7 @@ def _write_container(words: Words, size: uint32, out: Buffer) -> cython.int:
         count += count_ones(words[index])
     if count > _LARGEST_ARRAY:
         out.append(words, 8 * size)
-        for index in range(size, _CONTAINER_WORDS):
-            cython.cast(Words, out.extend(8))[0] = 0
+        memset(out.extend(8 * (_CONTAINER_WORDS - size)), 0, 8 * (_CONTAINER_WORDS - size))
     elif count:
         numbers = cython.declare(uint32[4100])
         set_bits(cython.cast(Bytes, words), size, 0, numbers)

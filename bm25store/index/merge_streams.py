@@ -4,6 +4,8 @@ Both stop once they have done `budget` units of work, a unit being about 10 ns: 
 document, or an occurrence of a term.
 """
 
+from __future__ import annotations
+
 import cython
 from cython.cimports.bm25store.buffer import Buffer
 from cython.cimports.bm25store.index.documents import DocumentWriter, Record
@@ -19,6 +21,12 @@ from cython.cimports.bm25store.storage.stream import view as bytes_at
 from bm25store.index import streams
 from bm25store.index.documents import Neighbours
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from bm25store.index.manifest import SegmentInfo
+
 _GONE = cython.declare(uint32, 0x7FFFFFFF)
 _WORK_OF_A_KEY = cython.declare(uint64, 24)
 _WORK_OF_A_DOCUMENT = cython.declare(uint64, 60)
@@ -27,7 +35,7 @@ _PIECE_BYTES = cython.declare(cython.size_t, 8 << 20)
 
 
 def copy_documents(
-    inputs: View, number: uint32, budget: uint64, output: object, dictionary: bytes, level: int
+    inputs: View, number: uint32, budget: uint64, output: SegmentInfo, dictionary: bytes, level: int
 ) -> tuple:
     """Go on from a number: (the streams' additions, documents copied, next number, work done)."""
     writer: DocumentWriter = DocumentWriter()
@@ -61,7 +69,7 @@ def copy_documents(
     return added, writer.count, number, work
 
 
-def sample_documents(inputs: View, numbers: object) -> list[bytes]:
+def sample_documents(inputs: View, numbers: Any) -> list[bytes]:
     writer: DocumentWriter = DocumentWriter()
     neighbours = Neighbours()
     for number in numbers:
@@ -69,7 +77,7 @@ def sample_documents(inputs: View, numbers: object) -> list[bytes]:
     return writer.samples(1)
 
 
-def join_lists(inputs: View, start: bytes, budget: uint64, output: object) -> tuple:
+def join_lists(inputs: View, start: bytes, budget: uint64, output: SegmentInfo) -> tuple:
     """Go on from a key: (the streams' additions, keys in all, next key or None, work done)."""
     sizes = output.sizes
     postings: PostingsWriter = PostingsWriter(

@@ -37,7 +37,7 @@ def unpack_document(data: bytes, row: bytes) -> Document:
 
 
 def vector_in(row: bytes) -> list[float]:
-    return memoryview(row).cast("f")[:-1].tolist()
+    return list(memoryview(row).cast("f")[:-1])
 
 
 def _extension(value: date) -> msgpack.ExtType:

@@ -240,7 +240,7 @@ class Cursor:
     ) -> cython.int:
         """Append one posting of the loaded block as the occurrences that would write it again."""
         head: uint64 = cython.cast(uint64, document) << DOCUMENT_SHIFT
-        if layout == NOTHING_MORE or layout == REALS:
+        if layout in (NOTHING_MORE, REALS):
             value: uint32 = _count_at(self._fields[0], index) if layout == REALS else 0
             cython.cast(Words, out.extend(8))[0] = head | value
             return 0

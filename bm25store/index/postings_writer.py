@@ -1,5 +1,7 @@
 """Writing posting lists, in the layout that postings.py describes, from sorted occurrences."""
 
+from __future__ import annotations
+
 import cython
 from cython.cimports.bm25store.buffer import Buffer
 from cython.cimports.bm25store.index.postings import (
@@ -32,6 +34,10 @@ from cython.cimports.bm25store.native import (
 )
 from cython.cimports.libc.string import memset
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 # With this many postings a window is stored as bits, which are probed without decoding.
 _DENSE_COUNT = cython.declare(uint32, WINDOW // 16)
 
@@ -44,7 +50,7 @@ class PostingsWriter:
     Set `lengths` to the documents' weighted lengths, for tighter ceilings.
     """
 
-    def __init__(self, weights: object, postings_base: uint64, positions_base: uint64) -> None:
+    def __init__(self, weights: Any, postings_base: uint64, positions_base: uint64) -> None:
         self.postings, self.positions, self._skips = Buffer(), Buffer(), Buffer()
         self._documents, self._firsts, self._numbers = Buffer(), Buffer(), Buffer()
         self.postings_base, self.positions_base = postings_base, positions_base

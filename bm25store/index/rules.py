@@ -1,10 +1,18 @@
 """What a document must be, and the errors that say how one is not."""
 
+from __future__ import annotations
+
 import cython
 
 from bm25store import limits
 from bm25store.errors import DocumentError
 from bm25store.index.values import HIGHEST_INTEGER, LOWEST_INTEGER, Unstorable, utf8
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from bm25store.index.settings import Settings
 
 # Sparse weights are scored in single precision; smaller ones count as zero.
 LEAST_SPARSE_WEIGHT = 1e-15
@@ -26,11 +34,11 @@ def describe(value: object) -> str:
     return brief.repr(value)
 
 
-def refusal(document: object, problem: str) -> DocumentError:
+def refusal(document: Any, problem: str) -> DocumentError:
     return DocumentError(f"document {describe(document['id'])} {problem}")
 
 
-def id_problem(document_id: object) -> str | None:
+def id_problem(document_id: Any) -> str | None:
     if isinstance(document_id, str):
         length: cython.Py_ssize_t = len(document_id)
         if 4 * length > _ID_BYTES and (length > _ID_BYTES or len(utf8(document_id)) > _ID_BYTES):
@@ -42,7 +50,7 @@ def id_problem(document_id: object) -> str | None:
     return None if fits else "is beyond 64-bit integers; use it as a string"
 
 
-def require_id(document: object) -> object:
+def require_id(document: Any) -> Any:
     if not isinstance(document, dict):
         raise DocumentError(
             f"a document must be a dict, not {describe(document)}; "
@@ -50,7 +58,8 @@ def require_id(document: object) -> object:
         )
     if "id" not in document:
         raise DocumentError(
-            f"the document {describe(document)} has no 'id'; give it a string or an integer as its id"
+            f"the document {describe(document)} has no 'id'; "
+            "give it a string or an integer as its id"
         )
     problem = id_problem(document["id"])
     if problem:
@@ -58,7 +67,7 @@ def require_id(document: object) -> object:
     return document["id"]
 
 
-def require_text(document: object, settings: object) -> list:
+def require_text(document: Any, settings: Settings) -> list:
     """The value of each searchable field: a string, a list of strings, or None."""
     texts: list = []
     present: cython.bint = False
@@ -84,16 +93,16 @@ def require_text(document: object, settings: object) -> list:
     return texts
 
 
-def searchable_text(document: object, fields: object) -> str:
+def searchable_text(document: Any, fields: Any) -> str:
     """All of a valid document's searchable text, as a model should read it."""
     return "\n".join(filter(None, (field_text(document.get(field)) for field in fields)))
 
 
-def field_text(value: object) -> object:
+def field_text(value: Any) -> Any:
     return "\n".join(value) if isinstance(value, list) else value or ""
 
 
-def sparse_weights(sparse: object) -> dict:
+def sparse_weights(sparse: Any) -> dict:
     """A sparse vector with plain numbers as its weights. Raises `Unstorable`."""
     if not isinstance(sparse, dict):
         raise Unstorable(f"of type {type(sparse).__name__}; give a dict of token: weight")
@@ -110,5 +119,5 @@ def sparse_weights(sparse: object) -> dict:
 
 
 @cython.cfunc
-def _all_strings(items: object) -> cython.bint:
+def _all_strings(items: Any) -> cython.bint:
     return all(isinstance(item, str) for item in items)

@@ -3,6 +3,8 @@
 Within a segment a document is known by its *ordinal*: 0, 1, 2 ... in the order of writing.
 """
 
+from __future__ import annotations
+
 import cython
 from cython.cimports.bm25store.buffer import Buffer
 from cython.cimports.bm25store.index.documents import Record, fetch
@@ -24,6 +26,15 @@ from bm25store.index import streams
 from bm25store.index.compression import Decompressor
 from bm25store.storage import keys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from pyroaring import BitMap
+
+    from bm25store.index.cache import Cache
+    from bm25store.index.manifest import SegmentInfo
+
 _DECOMPRESSOR_BYTES = 200 << 10
 _REMEMBERED_LISTS = 8192
 
@@ -33,7 +44,7 @@ _REMEMBERED_LISTS = 8192
 class Segment:
     """`cache` holds what is decoded from it, under keys that include its `id`."""
 
-    def __init__(self, segment: object, documents: uint32, opened: tuple, cache: object) -> None:
+    def __init__(self, segment: Any, documents: uint32, opened: tuple, cache: Cache) -> None:
         self.id, self.documents, self.streams = segment, documents, opened
         self.cache, self._cached = cache, cache.entries
         self.dictionary = Dictionary(
@@ -56,7 +67,7 @@ class Segment:
         vector: bytes = self._vectors.read(ordinal * row, row) if row else b""
         return fetch(self._starts, self._blocks, ordinal, decompressor, vector, spill)
 
-    def field_totals(self, ordinals: object) -> list[int]:
+    def field_totals(self, ordinals: Any) -> list[int]:
         """Each field's length, summed over these documents."""
         row: uint64 = self.field_lengths.chunks.size // self.documents
         spill: Buffer = Buffer()
@@ -73,7 +84,7 @@ class Segment:
         return [totals[field] for field in range(row // 4)]
 
 
-def open_segment(database: object, info: object, cache: object) -> Segment:
+def open_segment(database: Any, info: SegmentInfo, cache: Cache) -> Segment:
     opened = [
         Stream(database, keys.stream_prefix(info.id, stream), size)
         for stream, size in enumerate(info.sizes)
@@ -81,7 +92,7 @@ def open_segment(database: object, info: object, cache: object) -> Segment:
     return Segment(info.id, info.documents, tuple(opened), cache)
 
 
-def segment_in_memory(documents: int, contents: dict, cache: object) -> Segment:
+def segment_in_memory(documents: int, contents: dict, cache: Cache) -> Segment:
     opened = []
     for stream in range(streams.COUNT):
         data: bytes = contents.get(stream, b"")
@@ -96,7 +107,7 @@ def segment_in_memory(documents: int, contents: dict, cache: object) -> Segment:
 class Deletes:
     """One version of a segment's deleted ordinals. Its bitmap must not change."""
 
-    def __init__(self, bitmap: object, documents: uint32) -> None:
+    def __init__(self, bitmap: BitMap, documents: uint32) -> None:
         self.bitmap, self.mask = bitmap, mask_of(bitmap, documents)
         self._dead_postings = {}
 

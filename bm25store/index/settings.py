@@ -66,7 +66,8 @@ def weighted_fields(fields: Fields) -> dict[str, float]:
     for name, weight in pairs:
         if not isinstance(name, str) or not name or name in _RESERVED:
             raise SettingsError(
-                f"{describe(name)} cannot be a searchable field; use a string other than {_RESERVED}"
+                f"{describe(name)} cannot be a searchable field; "
+                f"use a string other than {_RESERVED}"
             )
         if not is_weight(weight):
             raise SettingsError(

@@ -8,6 +8,8 @@
 A path joins nested keys with dots. A list gives a key for each item. The id is the path "id".
 """
 
+from __future__ import annotations
+
 import cython
 from cython.cimports.bm25store.native import swap_bytes, uint8, uint64
 from cython.cimports.cpython.unicode import PyUnicode_AsEncodedString
@@ -16,6 +18,10 @@ from cython.cimports.libc.string import memcpy
 
 from bm25store import limits
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 NONE, BOOL, NUMBER, STRING, TIME, BYTES, OTHER = b"0", b"b", b"n", b"s", b"t", b"y", b"z"
 ID_PREFIX = b"vid\0"
 LOWEST_INTEGER, HIGHEST_INTEGER = -(1 << 63), (1 << 64) - 1
@@ -23,6 +29,7 @@ LOWEST_INTEGER, HIGHEST_INTEGER = -(1 << 63), (1 << 64) - 1
 _LONGEST_PATH = cython.declare(cython.Py_ssize_t, 128)
 _ORDERED = cython.declare(cython.Py_ssize_t, limits.ORDERED_BYTES)
 _NESTING = cython.declare(cython.int, limits.NESTING)
+_VALUES = cython.declare(cython.Py_ssize_t, limits.VALUES_IN_DOCUMENT)
 _SIGN = cython.declare(uint64, 0x8000000000000000)
 
 
@@ -30,12 +37,12 @@ class Unstorable(Exception):
     """A value outside the document model. The message completes "a value ..."."""
 
 
-def utf8(text: object) -> bytes:
+def utf8(text: Any) -> bytes:
     return PyUnicode_AsEncodedString(text, b"utf-8", b"surrogatepass")
 
 
 @cython.ccall
-def path_prefix(path: object) -> bytes:
+def path_prefix(path: Any) -> bytes:
     name: bytes = utf8(path)
     if len(name) > _LONGEST_PATH or b"\0" in name:
         name = b"\xff" + _digest(name).hex().encode()
@@ -43,7 +50,7 @@ def path_prefix(path: object) -> bytes:
 
 
 @cython.ccall
-def encode(value: object) -> bytes:
+def encode(value: Any) -> bytes:
     """The type and value part of a key."""
     if isinstance(value, str):
         return STRING + _bounded(utf8(value))
@@ -75,13 +82,13 @@ def decode(encoded: bytes) -> tuple[bool, object]:
         bits = bits ^ _SIGN if bits & _SIGN else ~bits
         real: cython.double = 0
         memcpy(cython.address(real), cython.address(bits), 8)
-        number: object = real
+        number: Any = real
         whole = number.is_integer() and LOWEST_INTEGER <= number <= HIGHEST_INTEGER
         return True, int(number) + int.from_bytes(body[8:]) if whole else number
     return True, body if kind == BYTES else body == b"\1" if kind == BOOL else None
 
 
-def id_key(document_id: object) -> bytes:
+def id_key(document_id: Any) -> bytes:
     """An id that spells an integer is that integer, so 1 and "1" have one key."""
     if isinstance(document_id, str) and 0 < len(document_id) <= 20 and document_id[0] <= "9":
         digits = document_id.removeprefix("-")
@@ -93,12 +100,14 @@ def id_key(document_id: object) -> bytes:
 
 
 def collect_keys(
-    path: object, value: object, keys: list, prefixes: dict, depth: cython.int
+    path: Any, value: Any, keys: list, prefixes: dict, depth: cython.int
 ) -> cython.int:
     """Append the keys under which a value is found, checking that it can be stored."""
     prefix: bytes = prefixes.get(path)
     if prefix is None:
         prefix = prefixes[path] = path_prefix(path)
+    if len(keys) >= _VALUES:
+        raise Unstorable(f"past the {_VALUES:,} that one document may have; split the document")
     if not isinstance(value, (list, dict)):
         keys.append(prefix + encode(value))
         return 0
@@ -110,6 +119,7 @@ def collect_keys(
         for item in value:
             collect_keys(path, item, keys, prefixes, depth + 1)
         return 0
+    path = path[: limits.KEY_CHARACTERS]  # or a long key would be copied for each of its values
     for name, item in value.items():
         if not isinstance(name, str):
             raise Unstorable(f"with the key {name!r}; keys must be strings")
@@ -117,7 +127,7 @@ def collect_keys(
     return 0
 
 
-def values_at(value: object, path: str) -> list:
+def values_at(value: Any, path: str) -> list:
     """The single values that a path reaches in a document."""
     if isinstance(value, list):
         return [found for item in value for found in values_at(item, path)]
@@ -132,7 +142,7 @@ def values_at(value: object, path: str) -> list:
 
 
 @cython.cfunc
-def _number(kind: bytes, value: object) -> bytes:
+def _number(kind: bytes, value: Any) -> bytes:
     real: cython.double = value
     rest: uint64 = 0
     if abs(real) >= 9e15 and not isinstance(value, float):  # where doubles skip integers
@@ -154,7 +164,7 @@ def _number(kind: bytes, value: object) -> bytes:
 
 
 @cython.cfunc
-def _microseconds(value: object) -> object:
+def _microseconds(value: Any) -> Any:
     from datetime import date, datetime, timedelta
 
     if not isinstance(value, date):

@@ -4,6 +4,8 @@ Across a view a document is known by its *number*: its segment's base plus its o
 Numbers follow the order of writing. Bases are multiples of 64, so masks split at whole words.
 """
 
+from __future__ import annotations
+
 import cython
 from cython.cimports.bm25store.buffer import Buffer
 from cython.cimports.bm25store.index.documents import Record, prefetch_record
@@ -14,6 +16,15 @@ from cython.cimports.bm25store.index.terms import LONGEST_KEY, TermCursor
 from cython.cimports.bm25store.index.view import Part, Parts
 from cython.cimports.bm25store.native import Bytes, Numbers, uint32
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from pyroaring import BitMap
+
+    from bm25store.index.manifest import Manifest
+    from bm25store.index.settings import Settings
+
 _REMEMBERED_BYTES = cython.declare(cython.size_t, 4 << 20)
 
 
@@ -23,13 +34,21 @@ _REMEMBERED_BYTES = cython.declare(cython.size_t, 4 << 20)
 class Postings:
     """One key's lists across a view. `documents` counts the live ones."""
 
+    if TYPE_CHECKING:
+        documents: int
+
 
 @cython.final
 @cython.cclass
 class View:
     """Use it inside a `Reading` in which its segments exist. Threads may share it."""
 
-    def __init__(self, manifest: object, settings: object, segments: list, deletes: list) -> None:
+    if TYPE_CHECKING:
+        documents: int
+        size: int
+        settings: Settings
+
+    def __init__(self, manifest: Manifest, settings: Any, segments: list, deletes: list) -> None:
         self.manifest, self.settings = manifest, settings
         self.segments, self.deletes, self.bases = segments, deletes, []
         self.count, self._memory, self._remembered = len(segments), Buffer(), {}
@@ -55,13 +74,13 @@ class View:
             sum(totals) for totals in zip(*[info.totals for info in manifest.segments], strict=True)
         ]
 
-    def average_length(self, weights: object) -> float:
+    def average_length(self, weights: Any) -> float:
         total: cython.double = 0
         for field_total, weight in zip(self.totals, weights, strict=False):
             total += field_total * weight
         return total / self.documents if self.documents else 0.0
 
-    def live(self) -> object:
+    def live(self) -> BitMap:
         """The numbers of all live documents, as a bitmap that must not be changed."""
         if self._live is None:
             from pyroaring import BitMap
@@ -74,7 +93,7 @@ class View:
             self._live = live
         return self._live
 
-    def by_segment(self, numbers: object) -> list[tuple[int, object]]:
+    def by_segment(self, numbers: Any) -> list[tuple[int, BitMap]]:
         """Split a bitmap of numbers: each segment's index with its ordinals, if it has any."""
         found = []
         rest = numbers.copy()
@@ -127,7 +146,7 @@ class View:
             self._remember((prefix,), found)
         return found
 
-    def _remember(self, name: object, found: object) -> cython.int:
+    def _remember(self, name: Any, found: Any) -> cython.int:
         entry: cython.size_t = self.count * cython.sizeof(PostingList) + 400
         if len(self._remembered) * entry > _REMEMBERED_BYTES:
             self._remembered.clear()
@@ -147,7 +166,7 @@ class View:
     def record(self, number: uint32) -> Record:
         return self.record_with(number, Buffer.__new__(Buffer))
 
-    def records(self, numbers: object, size: cython.Py_ssize_t) -> list[Record]:
+    def records(self, numbers: Any, size: cython.Py_ssize_t) -> list[Record]:
         """The next records from an iterator of numbers, until they take about `size` bytes."""
         spill: Buffer = Buffer.__new__(Buffer)
         records: list = []
@@ -167,7 +186,9 @@ class View:
             for number in numbers:
                 index: uint32 = self.part_of(number)
                 segment: Segment = self.segments[index]
-                prefetch_record(segment._starts, segment._blocks, number - self.parts[index].base, deep, spill)
+                prefetch_record(
+                    segment._starts, segment._blocks, number - self.parts[index].base, deep, spill
+                )
         return 0
 
     def record_with(self, number: uint32, spill: Buffer) -> Record:

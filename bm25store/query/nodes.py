@@ -140,6 +140,7 @@ def _checked_boost(boost: float) -> float:
         or not limits.LOWEST_WEIGHT <= boost <= limits.HIGHEST_WEIGHT
     ):
         raise QueryError(
-            f"boost={boost!r} must be a number from {limits.LOWEST_WEIGHT:g} to {limits.HIGHEST_WEIGHT:g}"
+            f"boost={boost!r} must be a number "
+            f"from {limits.LOWEST_WEIGHT:g} to {limits.HIGHEST_WEIGHT:g}"
         )
     return boost

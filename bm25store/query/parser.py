@@ -92,7 +92,7 @@ class _Parser:
 
     def _both(self, field: str | None) -> Clause:
         clauses = [self._clause(field)]
-        while self._take("AND") or self._is_operator("NOT") and self._followed_by_operator():
+        while self._take("AND") or (self._is_operator("NOT") and self._followed_by_operator()):
             clauses.append(self._clause(field))
         return clauses[0] if len(clauses) == 1 else (None, And(*map(_unsigned, clauses)))
 

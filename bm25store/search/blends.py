@@ -4,6 +4,8 @@ Their weighted frequencies are summed and written out as an ordinary list, in me
 ranking and matching need know nothing of where a term came from.
 """
 
+from __future__ import annotations
+
 import cython
 from cython.cimports.bm25store.buffer import Buffer
 from cython.cimports.bm25store.index.masks import Mask, mask_of, word_of
@@ -34,6 +36,10 @@ from cython.cimports.bm25store.search.scoring import Weights
 from cython.cimports.bm25store.search.sets import remove_dead
 from cython.cimports.bm25store.storage.stream import Stream, stream_over
 from cython.cimports.libc.stdlib import calloc, free
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pyroaring import BitMap
 
 _EXCLUDED = -1e20  # outweighs any frequency
 
@@ -98,7 +104,7 @@ class Blend:
         return _written(self.view, held, self._frequencies)
 
 
-def postings_of(view: View, live: object) -> Postings:
+def postings_of(view: View, live: BitMap) -> Postings:
     """A term that these documents have, once each."""
     return _written(view, mask_of(live, view.size), cython.NULL)
 

@@ -4,6 +4,8 @@ The file holds only each value's documents. A key's column is turned out of thos
 and cached, so thousands of keys cost nothing until they are asked for.
 """
 
+from __future__ import annotations
+
 import cython
 from cython.cimports.bm25store.buffer import Buffer
 from cython.cimports.bm25store.index.masks import Mask, mask_of, word_of
@@ -16,6 +18,10 @@ from cython.cimports.bm25store.search.best import Best
 from cython.cimports.bm25store.search.sets import remove_dead
 
 from bm25store.index.values import NONE, OTHER
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pyroaring import BitMap
 
 # A range of more values than this is answered from the column instead of their lists.
 _FEW_VALUES = cython.declare(uint32, 24)
@@ -90,7 +96,7 @@ class _Column:
             words[pairs[2 * bit] >> 6] |= chosen << (pairs[2 * bit] & 63)
 
 
-def in_ranges(view: View, prefix: bytes, ranges: list) -> object:
+def in_ranges(view: View, prefix: bytes, ranges: list) -> BitMap:
     """The live documents with a value in any [low, high), which continue a key's `prefix`."""
     mask: Mask = Mask(view.size)
     cursor: Cursor = Cursor()
@@ -122,7 +128,7 @@ def is_single_valued(view: View, prefix: bytes) -> bool:
     return True
 
 
-def value_counts(view: View, prefix: bytes, documents: object) -> dict[bytes, int]:
+def value_counts(view: View, prefix: bytes, documents: BitMap) -> dict[bytes, int]:
     """How many of the documents have each value, by its encoding."""
     mask: Mask = mask_of(documents, view.size)
     totals: dict = {}
@@ -153,7 +159,7 @@ def value_counts(view: View, prefix: bytes, documents: object) -> dict[bytes, in
 
 
 def first_by_value(
-    view: View, prefix: bytes, documents: object, k: uint32, descending: cython.bint
+    view: View, prefix: bytes, documents: BitMap, k: uint32, descending: cython.bint
 ) -> list[int]:
     """The first k documents by their lowest value, or highest. Those with none come last."""
     mask: Mask = mask_of(documents, view.size)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from pyroaring import BitMap
 
+    from bm25store.index.segment import Segment
     from bm25store.index.view import View
     from bm25store.search.searcher import Ranking
     from bm25store.storage.stream import Stream
@@ -48,7 +49,7 @@ def nearest(view: View, query: array[float], k: int, allowed: BitMap) -> Ranking
         if len(ordinals) > k:
             sparse = len(ordinals) < _SPARSE * segment.documents
             rough = (
-                _gathered(stream, ordinals, unit) if sparse else _scanned(stream, unit)[ordinals]
+                _gathered(stream, ordinals, unit) if sparse else _scanned(segment, unit)[ordinals]
             )
             ordinals = ordinals[rough >= np.partition(rough, -k)[-k] - _ROUNDING]
         scores = _gathered(stream, ordinals, exact)
@@ -61,21 +62,42 @@ def nearest(view: View, query: array[float], k: int, allowed: BitMap) -> Ranking
     return ranking
 
 
-def _scanned(stream: Stream, unit: Floats) -> Floats:
-    row_bytes = unit.nbytes
-    count = stream.size // row_bytes
-    products, inverse_norms = np.empty(count, np.float32), np.empty(count, np.float32)
-    row = 0
-    while row < count:
-        offset = row * row_bytes
-        whole = min((CHUNK_BYTES - offset % CHUNK_BYTES) // row_bytes, count - row)
-        data = stream.borrow(offset, whole * row_bytes) if whole else stream.read(offset, row_bytes)
-        rows = np.frombuffer(data, np.float32).reshape(-1, len(unit))
-        end = row + len(rows)
-        np.dot(rows, unit, out=products[row:end])
-        inverse_norms[row:end] = rows[:, -1]
-        row = end
-    return products * inverse_norms
+def _scanned(segment: Segment, unit: Floats) -> Floats:
+    key = (segment.id, streams.VECTORS)
+    matrix: _Matrix | None = segment.cache.entries.get(key)
+    if matrix is None:
+        matrix = _Matrix(segment.streams[streams.VECTORS], len(unit))
+        segment.cache.put(key, matrix, matrix.own_bytes)
+    return matrix.cosines(unit)
+
+
+class _Matrix:
+    """A segment's rows: views of those that lie within a chunk, and copies of those that cross.
+
+    The views point into the map, and the cache that keeps them is dropped whenever it moves.
+    """
+
+    def __init__(self, stream: Stream, width: int) -> None:
+        row_bytes = 4 * width
+        offsets = np.arange(0, stream.size, row_bytes)
+        chunks = offsets // CHUNK_BYTES
+        crosses = chunks != (offsets + row_bytes - 1) // CHUNK_BYTES
+        crossing = stream.rows(np.flatnonzero(crosses).astype(np.uint32).tobytes(), row_bytes)
+        _, firsts, counts = np.unique(chunks[~crosses], return_index=True, return_counts=True)
+        pieces = map(
+            stream.borrow, offsets[~crosses][firsts].tolist(), (counts * row_bytes).tolist()
+        )
+        self._blocks = [
+            np.frombuffer(data, np.float32).reshape(-1, width) for data in (*pieces, crossing)
+        ]
+        self._inverse_norms = np.concatenate([block[:, -1] for block in self._blocks])
+        self._order = np.argsort(np.argsort(crosses, kind="stable")).astype(np.uint32)
+        self.own_bytes = len(crossing) + 9 * len(offsets) + 700 * len(self._blocks)
+
+    def cosines(self, unit: Floats) -> Floats:
+        products = np.concatenate([block.dot(unit) for block in self._blocks])
+        cosines: Floats = (products * self._inverse_norms)[self._order]
+        return cosines
 
 
 def _gathered(stream: Stream, ordinals: Numbers, unit: Floats | NDArray[np.float64]) -> Floats:

@@ -50,14 +50,16 @@ class Explanation:
         if not self.terms:
             return lines[0]
         lines.append(
-            f"length {self.length:g}, average {self.average_length:.1f}, {self.documents:,} documents"
+            f"length {self.length:g}, average {self.average_length:.1f}, "
+            f"{self.documents:,} documents"
         )
         names = [_printable(term.term) for term in self.terms]
         width = max(map(_width, ["term", *names]))
         lines.append(f"{'term':{width}}  weight      tf         df     idf  length    score  share")
         for name, term in zip(names, self.terms, strict=True):
             lines.append(
-                f"{name}{' ' * (width - _width(name))}  {term.weight:6.2f} {term.tf:7.4g} {term.df:10,} "
+                f"{name}{' ' * (width - _width(name))}  {term.weight:6.2f} "
+                f"{term.tf:7.4g} {term.df:10,} "
                 f"{term.idf:7.3f} {term.length_factor:7.3f} {term.score:8.4f} {term.share:6.0%} "
                 f"{'█' * round(_BAR * term.share)}".rstrip()
             )
@@ -114,7 +116,7 @@ def _reason(plan: Plan, terms: list[TermShare]) -> str:
     missing = ", ".join(repr(term.term) for term in terms if not term.tf)
     if missing:
         return f"it does not meet the query's conditions; it lacks {missing}"
-    return "it has the words, but not as a required phrase, or it has something that the query excludes"
+    return "it has the words, but not as the phrase asked for, or has something that is excluded"
 
 
 def _name(label: object, scope: str | None) -> str:

@@ -27,15 +27,19 @@ _END = b"\xff"
 
 def metadata_prefix(view: View, key: object, purpose: str) -> bytes:
     """Where a key's values are in the dictionary, if it is one that has them."""
-    if not isinstance(key, str):
-        raise QueryError(f"cannot {purpose} {describe(key)}; a key is a string")
+    if not isinstance(key, str) or not 0 < len(key) <= limits.KEY_CHARACTERS:
+        raise QueryError(
+            f"cannot {purpose} {describe(key)}; "
+            f"a key is a string of 1 to {limits.KEY_CHARACTERS:,} characters"
+        )
     if key in view.settings.fields:
         raise QueryError(
             f"cannot {purpose} {key!r}, which is a searchable field; copy it to a metadata key"
         )
     if key in ("vector", "sparse") or key.startswith("sparse."):
         raise QueryError(f"cannot {purpose} {key!r}, which is reserved; use a metadata key")
-    return values.path_prefix(key)
+    prefix: bytes = values.path_prefix(key)
+    return prefix
 
 
 def matching(view: View, where: Where, place: str = "where", depth: int = 0) -> BitMap:

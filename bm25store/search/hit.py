@@ -24,9 +24,9 @@ class Hit:
 
     _record: Record
     _score: cython.double
-    _marks: object
-    _ranks: object
-    _document: object
+    _marks: Any
+    _ranks: Any
+    _document: Any
 
     @property
     def id(self) -> str | int:
@@ -48,7 +48,7 @@ class Hit:
         return self._ranks or {}
 
     def highlights(self, field: str = "text") -> list[tuple[int, int]]:
-        """Where the query matches. For a list, the indices are into its items joined by newlines."""
+        """Where the query matches. A list is indexed as its items joined by newlines."""
         return [(start, end) for start, end, _ in self._marked(field)[1]]
 
     def passage(
@@ -58,7 +58,8 @@ class Hit:
         if size < 1:
             raise QueryError(f"size={size!r} must be at least 1")
         if field is not None:
-            return passage(*self._marked(field), size)
+            text, marks = self._marked(field)
+            return passage(text, marks, size)
         # The longest field with a match, so that a title does not crowd out the text.
         fields = self._marks.analysis.settings.fields
         longest_first = sorted(fields, key=lambda name: -len(field_text(self.doc.get(name))))
@@ -73,7 +74,7 @@ class Hit:
         text, spans = self.passage(field, size=size)
         return as_html(text, spans) if html else text
 
-    def _marked(self, field: object) -> tuple:
+    def _marked(self, field: Any) -> tuple:
         fields = self._marks.analysis.settings.fields
         if field not in fields:
             raise QueryError(f"{field!r} is not a searchable field; choose from {list(fields)}")
@@ -98,7 +99,7 @@ class Hit:
         return f"Hit(id={self.id!r}, score={self.score:.4f})"
 
 
-def hits_of(view: View, ranking: list, marks: object) -> list[Hit]:
+def hits_of(view: View, ranking: list, marks: Any) -> list[Hit]:
     spill: Buffer = Buffer.__new__(Buffer)
     hits: list = []
     view.prefetch_records([number for number, _ in ranking], spill)

@@ -132,7 +132,8 @@ def _scores_from(rerank: Rerank, query: str, texts: list[str]) -> list[float]:
         scores = []
     if len(scores) != len(texts) or not all(map(isfinite, scores)):
         raise QueryError(
-            f"the reranker returned {describe(given)} for {len(texts)} texts; it must return a finite number for each"
+            f"the reranker returned {describe(given)} for {len(texts)} texts; "
+            "it must return a finite number for each"
         )
     return scores
 

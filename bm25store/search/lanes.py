@@ -66,7 +66,9 @@ class Lane:
             documents: Numbers = self.cursor.documents()
             while documents[first] < start:
                 first += 1
-            first += tally.add(cython.address(self._curve), documents + first, frequencies + first, needed)
+            first += tally.add(
+                cython.address(self._curve), documents + first, frequencies + first, needed
+            )
             if first < self.cursor.count:
                 self._next, self._at = documents[first], first
                 return 0
@@ -77,8 +79,12 @@ class Lane:
         self._next = _NONE
         return 0
 
-    def probe(self, tally: Tally, candidates: Numbers, count: uint32, needed: cython.double) -> cython.int:
+    def probe(
+        self, tally: Tally, candidates: Numbers, count: uint32, needed: cython.double
+    ) -> cython.int:
         """Add it to the candidates that have it; they are listed in `tally.found`, and counted."""
-        hits: uint32 = self.cursor.probe(candidates, count, self.term.weights.values, tally.found, tally.frequencies)
+        hits: uint32 = self.cursor.probe(
+            candidates, count, self.term.weights.values, tally.found, tally.frequencies
+        )
         tally.found[hits] = _NONE
         return tally.add(cython.address(self._curve), tally.found, tally.frequencies, needed)

@@ -1,5 +1,7 @@
 """Phrases: terms whose positions, less their offsets in the phrase, differ by at most the slop."""
 
+from __future__ import annotations
+
 import cython
 from cython.cimports.bm25store.buffer import Buffer
 from cython.cimports.bm25store.index.masks import Mask
@@ -11,11 +13,15 @@ from cython.cimports.bm25store.search.phrases import Slot, Slots
 from cython.cimports.bm25store.search.scoring import Weights
 from cython.cimports.bm25store.search.sets import Conjunction
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pyroaring import BitMap
+
 
 @cython.final
 @cython.cclass
 class PhraseMatcher:
-    """Finds a spelling, a list of (key, offset), given a Buffer of occurrences for each of `keys`."""
+    """Finds a spelling, a list of (key, offset), in a Buffer of occurrences for each key."""
 
     def __init__(self, spelling: list, slop: int64) -> None:
         self._slop, self._count, self._memory = slop, len(spelling), Buffer.__new__(Buffer)
@@ -46,7 +52,6 @@ class PhraseMatcher:
                 cython.cast(Words, buffer.extend(8))[0] = position
         self.rewind()
         found: list = []
-        index: uint32
         while self.find():
             found.append([self.slots[index].next[0] for index in range(self._count)])
             self.slots[0].next += 1
@@ -90,12 +95,19 @@ class PhraseTest:
     """
 
     def __init__(
-        self, view: View, matcher: PhraseMatcher, terms: list, weights: Weights, alternative: PhraseTest | None
+        self,
+        view: View,
+        matcher: PhraseMatcher,
+        terms: list,
+        weights: Weights,
+        alternative: PhraseTest | None,
     ) -> None:
         self._view, self._matcher, self._weights = view, matcher, weights
         self.needed, self._alternative = terms, alternative
         self._count, self._memory = len(terms), Buffer.__new__(Buffer)
-        self._terms = cython.cast(cython.pp_void, self._memory.extend(2 * self._count * cython.sizeof(cython.p_void)))
+        self._terms = cython.cast(
+            cython.pp_void, self._memory.extend(2 * self._count * cython.sizeof(cython.p_void))
+        )
         self._cursors = self._terms + self._count
         self._owned = [Cursor.__new__(Cursor) for _ in terms]
         index: uint32
@@ -109,7 +121,9 @@ class PhraseTest:
         for index in range(self._count):
             self._is_present &= cython.cast(Postings, self._terms[index]).lists[part].count > 0
         for index in range(self._count if self._is_present else 0):
-            cython.cast(Cursor, self._cursors[index]).open(cython.cast(Postings, self._terms[index]).lists + part)
+            cython.cast(Cursor, self._cursors[index]).open(
+                cython.cast(Postings, self._terms[index]).lists + part
+            )
         return self._alternative.open(part) if self._alternative is not None else 0
 
     def holds(self, ordinal: uint32) -> cython.int:
@@ -117,7 +131,7 @@ class PhraseTest:
             return True
         return self._alternative is not None and self._alternative.holds(ordinal)
 
-    def documents(self, within: object) -> object:
+    def documents(self, within: BitMap | None) -> BitMap:
         """The live documents that pass, among `within` unless it is None."""
         mask: Mask = Mask(self._view.size)
         _each_candidate(self, within, mask, None)
@@ -137,7 +151,10 @@ class PhraseTest:
         for index in range(self._count):
             cython.cast(Buffer, self._matcher.occurrences[index]).size = 0
             cython.cast(Cursor, self._cursors[index]).occurrences(
-                cython.cast(Cursor, self._cursors[index]).found, 0, POSITIONS, cython.cast(Buffer, self._matcher.occurrences[index])
+                cython.cast(Cursor, self._cursors[index]).found,
+                0,
+                POSITIONS,
+                cython.cast(Buffer, self._matcher.occurrences[index]),
             )
         self._matcher.rewind()
         total: cython.float = 0
@@ -149,7 +166,9 @@ class PhraseTest:
 
 
 @cython.cfunc
-def _each_candidate(test: PhraseTest, within: object, mask: Mask | None, blend: Blend | None) -> cython.int:
+def _each_candidate(
+    test: PhraseTest, within: BitMap | None, mask: Mask | None, blend: Blend | None
+) -> cython.int:
     conjunction: Conjunction = Conjunction(test._view, test.needed, None, within)
     documents = cython.declare(uint32[WINDOW_ROOM])
     part: cython.int = -1

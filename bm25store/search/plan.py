@@ -1,5 +1,7 @@
 """A query made ready for one view: what scores, what must match, and what to highlight."""
 
+from __future__ import annotations
+
 import cython
 from cython.cimports.bm25store.analysis.queries import QueryTerm
 from cython.cimports.bm25store.index.masks import mask_of
@@ -9,6 +11,14 @@ from cython.cimports.bm25store.search.scoring import Formula, ScoredTerm, Weight
 from bm25store.search.conditions import AllOf, AnyOf, Has, HasPhrase
 from bm25store.search.marks import Marks
 from bm25store.search.top_k import scores_of, top_k
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from pyroaring import BitMap
+
+    from bm25store.analysis.queries import QueryAnalyzer
 
 
 @cython.final
@@ -27,10 +37,10 @@ class Plan:
     phrase = cython.declare(object, visibility="public")  # only if it `requires` its terms
     condition = cython.declare(object, visibility="public")
 
-    def __init__(self, formula: Formula, analysis: object) -> None:
+    def __init__(self, formula: Formula, analysis: QueryAnalyzer) -> None:
         self.formula, self.view, self.terms, self.marks = formula, formula.view, {}, Marks(analysis)
 
-    def add_plain(self, words: list, match: object) -> bool:
+    def add_plain(self, words: list, match: Any) -> bool:
         """Take the commonest kind of query without conditions; False if this is not of it."""
         word: QueryTerm
         for word in words:
@@ -51,7 +61,9 @@ class Plan:
         return True
 
     @cython.ccall
-    def score(self, label: object, postings: Postings, weight: cython.double, field: object) -> ScoredTerm:
+    def score(
+        self, label: Any, postings: Postings, weight: cython.double, field: Any
+    ) -> ScoredTerm:
         """Count a term towards the score, once more. `label` is its key, or a text to show."""
         name: tuple = (label, field)
         term: ScoredTerm = self.terms.get(name)
@@ -61,23 +73,22 @@ class Plan:
         return term
 
     @cython.ccall
-    def weights(self, field: object) -> Weights:
+    def weights(self, field: Any) -> Weights:
         if field is None:
             return self.formula.weights
         return self.formula.weights.only(list(self.view.settings.fields).index(field))
 
-    def matching(self, within: object) -> object:
+    def matching(self, within: BitMap | None) -> BitMap:
         """The matches among a bitmap, or among all live documents if it is None."""
-        term: ScoredTerm
         if not self.requires and self.condition is None:
-            strong = [Has(term.postings, None) for term in self.terms.values() if term.strong]
+            strong: list = [Has(term.postings, None) for term in self.terms.values() if term.strong]
             return AnyOf(strong).matching(self.view, within)
-        parts = [Has(term.postings, None) for term in self.terms.values() if term.required]
+        parts: list = [Has(term.postings, None) for term in self.terms.values() if term.required]
         parts += [HasPhrase(self.phrase)] if self.phrase is not None else []
         parts += [self.condition] if self.condition is not None else []
         return AllOf(parts).matching(self.view, within)
 
-    def rank(self, k: object, within: object) -> list[tuple[int, float]]:
+    def rank(self, k: Any, within: BitMap | None) -> list[tuple[int, float]]:
         """The best k matches among `within`, as numbers and scores."""
         k = min(k, self.view.documents)
         if self.formula.is_constant:
@@ -88,7 +99,9 @@ class Plan:
         ranking: list = []
         if self.terms and (within is None or within):
             allowed = None if within is None else mask_of(within, self.view.size)
-            ranking = top_k(self.formula, list(self.terms.values()), k, allowed, self.phrase, listed)
+            ranking = top_k(
+                self.formula, list(self.terms.values()), k, allowed, self.phrase, listed
+            )
         if listed and not self.requires:  # some matches may have no term to score
             ranking = [pair for pair in ranking if pair[1]]
             if len(ranking) < k:

@@ -35,7 +35,9 @@ def edits_allowed(token: Token, asked: int | None = None) -> int:
 
 
 class Planner:
-    def __init__(self, plan: Plan, analysis: QueryAnalyzer, match: str, prefix: bool, fuzzy: bool) -> None:
+    def __init__(
+        self, plan: Plan, analysis: QueryAnalyzer, match: str, prefix: bool, fuzzy: bool
+    ) -> None:
         self.plan, self.view, self.marks, self.analysis = plan, plan.view, plan.marks, analysis
         self._match, self._prefix, self._fuzzy = match, prefix, fuzzy
         self._found: dict[object, Postings] = {}  # one object for each, as terms compare by it
@@ -185,7 +187,9 @@ class Planner:
             exact = self._postings(token.key)
             if marked:
                 self.marks.keys.append((token.key, field))
-        scored = self.plan.score(label, exact, boost * term.weight, field) if self._scoring else None
+        scored = (
+            self.plan.score(label, exact, boost * term.weight, field) if self._scoring else None
+        )
         ways: list[Condition] = [Has(exact, weights if weights.has_zero else None)]
 
         edits = edits_allowed(token, edits)
@@ -196,7 +200,9 @@ class Planner:
                 weight = boost * _EXPANSION_WEIGHT * (term.weight if term.strong else 1)
                 expansion = self.plan.score(name, blend, weight, field)
                 # The exact word earns all that an expansion ever could, and its own score too.
-                scored.bonus += self.plan.formula.highest_score(expansion) * weight / expansion.weight
+                scored.bonus += (
+                    self.plan.formula.highest_score(expansion) * weight / expansion.weight
+                )
         if term.parts:
             ways.append(
                 AllOf([self._word(part, field, boost, end, 0, marked) for part in term.parts])
@@ -231,7 +237,11 @@ class Planner:
     def _synonyms(
         self, label: object, texts: list[str], field: str | None, marked: bool
     ) -> Postings:
-        found = {tuple(spelling) for text in texts for spelling in (group[0] for group in self._spellings(text, 0)[:1])}
+        found = {
+            tuple(spelling)
+            for text in texts
+            for spelling in (group[0] for group in self._spellings(text, 0)[:1])
+        }
         if marked:
             self.marks.phrases += [(list(spelling), 0, field) for spelling in found]
         if (label, field) not in self._found:
@@ -245,9 +255,13 @@ class Planner:
         return self._found[label, field]
 
     def _spellings(self, text: str, slop: int) -> list[list[Spelling]]:
-        return spellings(self.analysis, text, sloppy=slop > 0, keys_starting=self.view.keys_starting)
+        return spellings(
+            self.analysis, text, sloppy=slop > 0, keys_starting=self.view.keys_starting
+        )
 
-    def _test(self, spelling: Spelling, slop: int, field: str | None, alternative: PhraseTest | None) -> PhraseTest:
+    def _test(
+        self, spelling: Spelling, slop: int, field: str | None, alternative: PhraseTest | None
+    ) -> PhraseTest:
         matcher = PhraseMatcher(spelling, slop)
         terms = list(map(self._postings, matcher.keys))
         return PhraseTest(self.view, matcher, terms, self.plan.weights(field), alternative)
@@ -260,7 +274,7 @@ class Planner:
                 test = self._test(spelling, slop, field, test)
                 if self._scoring:
                     self.marks.phrases.append((spelling, slop, field))
-            ways.append(test and HasPhrase(test))
+            ways.append(None if test is None else HasPhrase(test))
         for word in self.analysis.terms(text, synonyms=False) if self._scoring else ():
             for term in (word, *(word.parts or ())):
                 key = term.token.key

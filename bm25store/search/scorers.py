@@ -1,8 +1,8 @@
 """Ranking formulas, chosen per query.
 
-Each is a case of one form, which is all that top k and `explain` know:
+Each scores a term by a case of one form, which is all that top k and `explain` know:
 
-    a term's score = weight * idf * (floor + gain * tf / (by_tf * tf + constant + by_length * length))
+    score = weight * idf * (floor + gain * tf / (by_tf * tf + constant + by_length * length))
 """
 
 from __future__ import annotations

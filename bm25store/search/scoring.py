@@ -10,6 +10,12 @@ from cython.cimports.bm25store.native import Floats, Loose32, uint32, uint64
 from cython.cimports.bm25store.search.scoring import Curve
 from cython.cimports.bm25store.storage.stream import view as bytes_at
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from bm25store.search.scorers import Scorer
+
 # Lifts a ceiling clear of rounding.
 _PADDING = cython.declare(cython.float, 1.00001)
 
@@ -18,6 +24,9 @@ _PADDING = cython.declare(cython.float, 1.00001)
 @cython.cclass
 class Weights:
     """A weight for each field. A term does not count where its field weighs 0."""
+
+    if TYPE_CHECKING:
+        has_zero: bool
 
     def __init__(self, weights: list) -> None:
         field: uint32
@@ -37,13 +46,23 @@ class Weights:
 class ScoredTerm:
     """A term of a query, which adds `bonus` to whatever the formula gives where it occurs."""
 
+    if TYPE_CHECKING:
+        postings: Postings
+        weights: Weights
+        label: bytes | str | None
+        idf: float
+        weight: float
+        bonus: float
+        strong: bool
+        required: bool
+
 
 @cython.final
 @cython.cclass
 class Formula:
     """A scorer, fixed to one view's statistics."""
 
-    def __init__(self, view: View, scorer: object, weights: list) -> None:
+    def __init__(self, view: View, scorer: Scorer, weights: list) -> None:
         self.view, self.scorer, self.weights = view, scorer, Weights(weights)
         self.average_length = view.average_length(weights)
         self._floor, self._gain, by_tf, constant, by_length = scorer.curve(self.average_length)
@@ -69,7 +88,7 @@ class Formula:
             )  # blended lists are weighted already
             self._unit_for_ceilings.by_length *= lowest / highest
 
-    def term(self, postings: Postings, label: object, weights: Weights) -> ScoredTerm:
+    def term(self, postings: Postings, label: Any, weights: Weights) -> ScoredTerm:
         term: ScoredTerm = ScoredTerm.__new__(ScoredTerm)
         term.postings, term.label, term.weights = postings, label, weights
         if postings.documents:
@@ -124,7 +143,13 @@ class Formula:
             found: uint32 = 0
             tf: cython.float = 0
             cursor.open(term.postings.lists + index)
-            cursor.probe(cython.address(ordinal), 1, term.weights.values, cython.address(found), cython.address(tf))
+            cursor.probe(
+                cython.address(ordinal),
+                1,
+                term.weights.values,
+                cython.address(found),
+                cython.address(tf),
+            )
             frequencies.append(tf)
         return length, frequencies
 

@@ -50,7 +50,11 @@ class Searcher:
         return Plan(formula_for(self.view, scorer), self.analysis)
 
     def plan(
-        self, query: str | Query | None, match: str = "any", prefix: bool = False, fuzzy: bool = False
+        self,
+        query: str | Query | None,
+        match: str = "any",
+        prefix: bool = False,
+        fuzzy: bool = False,
     ) -> Plan:
         plan = Plan(self.formula, self.analysis)
         if type(query) is Term and query.field is None and query.boost == 1:
@@ -78,7 +82,9 @@ class Searcher:
 
     def _sorted(self, plan: Plan, k: int, order_by: str) -> Ranking:
         descending = isinstance(order_by, str) and order_by.startswith("-")
-        prefix = filters.metadata_prefix(self.view, order_by[1:] if descending else order_by, "sort by")
+        prefix = filters.metadata_prefix(
+            self.view, order_by[1:] if descending else order_by, "sort by"
+        )
         numbers = first_by_value(
             self.view, prefix, self.matches(plan), min(k, self.view.documents), descending
         )

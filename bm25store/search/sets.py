@@ -3,6 +3,8 @@
 `scope` is None, or weights under which a term counts only in the fields that have one.
 """
 
+from __future__ import annotations
+
 import cython
 from cython.cimports.bm25store.index.masks import Mask, keep, keep_nonzero, mask_of
 from cython.cimports.bm25store.index.postings import WINDOW_ROOM, Cursor
@@ -11,8 +13,12 @@ from cython.cimports.bm25store.native import Floats, Numbers, Words, uint32
 from cython.cimports.bm25store.search.scoring import Weights
 from cython.cimports.libc.string import memcpy
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pyroaring import BitMap
 
-def union(view: View, terms: list, scope: Weights | None) -> object:
+
+def union(view: View, terms: list, scope: Weights | None) -> BitMap:
     mask: Mask = Mask(view.size)
     cursor: Cursor = Cursor()
     weights: Floats = cython.NULL
@@ -28,7 +34,7 @@ def union(view: View, terms: list, scope: Weights | None) -> object:
     return mask.bitmap()
 
 
-def intersection(view: View, terms: list, scope: Weights | None, within: object) -> object:
+def intersection(view: View, terms: list, scope: Weights | None, within: BitMap | None) -> BitMap:
     """`within` is a bitmap to stay inside, or None."""
     mask: Mask = Mask(view.size)
     conjunction: Conjunction = Conjunction(view, terms, scope, within)
@@ -59,7 +65,9 @@ class Conjunction:
     `cursors` follow the order of the terms, and are open on the `part` of the last `next`.
     """
 
-    def __init__(self, view: View, terms: list, scope: Weights | None, within: object) -> None:
+    def __init__(
+        self, view: View, terms: list, scope: Weights | None, within: BitMap | None
+    ) -> None:
         self._view, self._postings, self._scope = view, terms, scope
         self._within = None if within is None else mask_of(within, view.size)
         self.cursors = [Cursor.__new__(Cursor) for _ in terms]

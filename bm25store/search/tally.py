@@ -34,7 +34,11 @@ class Tally:
         self._lengths, self.added = cython.NULL, 0
 
     def add(
-        self, curve: cython.pointer[Curve], documents: Numbers, frequencies: Floats, needed: cython.double
+        self,
+        curve: cython.pointer[Curve],
+        documents: Numbers,
+        frequencies: Floats,
+        needed: cython.double,
     ) -> cython.int:
         """Add postings up to the first beyond the stretch, and return how many that was.
 
@@ -44,7 +48,12 @@ class Tally:
         if documents[0] >= end:
             return 0
         if not self._lengths:
-            self._lengths = self.formula.lengths(self.part, self.start, end - self.start, self._spill, self._own_lengths) - self.start
+            self._lengths = (
+                self.formula.lengths(
+                    self.part, self.start, end - self.start, self._spill, self._own_lengths
+                )
+                - self.start
+            )
         shape: Curve = curve[0]
         lengths: Floats = self._lengths
         scores: cython.p_double = self.scores
@@ -55,7 +64,9 @@ class Tally:
         while document < end:
             tf: cython.float = frequencies[count]
             if tf > 0:  # or it occurs only in fields that have no weight
-                divisor: cython.float = shape.by_tf * tf + (shape.constant + shape.by_length * lengths[document])
+                divisor: cython.float = shape.by_tf * tf + (
+                    shape.constant + shape.by_length * lengths[document]
+                )
                 own: cython.float = shape.floor + shape.gain * (tf / divisor)
                 score: cython.double = scores[document] + own
                 scores[document], passing[passed] = score, document
@@ -78,7 +89,9 @@ class Tally:
         word: uint32
         for word in range(words if eligible else 0):
             self._hopeful[word] &= eligible[word]
-        count: uint32 = set_bits(cython.cast(Bytes, self._hopeful), words, self.start, self.candidates)
+        count: uint32 = set_bits(
+            cython.cast(Bytes, self._hopeful), words, self.start, self.candidates
+        )
         memset(self._hopeful, 0, 8 * words)
         self.has_hopeful = False
         return count

@@ -33,7 +33,13 @@ _MAXW = cython.declare(uint32, 5)
 
 def tune(alpha, probe, prime, least, maxw):
     global _OPTIONAL_SHARE, _PROBE_COST, _RARE_SHARE, _LEAST_TERMS_TO_PRIME, _MAXW
-    _OPTIONAL_SHARE, _PROBE_COST, _RARE_SHARE, _LEAST_TERMS_TO_PRIME, _MAXW = alpha, probe, prime, least, maxw
+    _OPTIONAL_SHARE, _PROBE_COST, _RARE_SHARE, _LEAST_TERMS_TO_PRIME, _MAXW = (
+        alpha,
+        probe,
+        prime,
+        least,
+        maxw,
+    )
 
 
 def top_k(
@@ -98,7 +104,9 @@ class _Search:
         self, formula: Formula, terms: list, any_term: cython.bint, conjunctive: cython.bint = True
     ) -> None:
         self.view, self.owned, self.memory = formula.view, [], Buffer.__new__(Buffer)
-        self.lanes = cython.cast(cython.pp_void, self.memory.extend(3 * len(terms) * cython.sizeof(cython.p_void)))
+        self.lanes = cython.cast(
+            cython.pp_void, self.memory.extend(3 * len(terms) * cython.sizeof(cython.p_void))
+        )
         self.essential, self.optional = self.lanes + len(terms), self.lanes + 2 * len(terms)
         term: ScoredTerm
         for term in terms:
@@ -161,7 +169,9 @@ class _Search:
         self.tally.begin(self.part, ordinal // 64 * 64, ordinal + 1)
         slot: uint32
         for slot in range(self.count):
-            cython.cast(Lane, self.lanes[slot]).probe(self.tally, cython.address(ordinal), 1, INFINITY)
+            cython.cast(Lane, self.lanes[slot]).probe(
+                self.tally, cython.address(ordinal), 1, INFINITY
+            )
         score: cython.double = self.tally.scores[ordinal]
         self.tally.clear()
         return score
@@ -186,7 +196,9 @@ class _Search:
             self._open(index)
             start: uint32 = 0
             while start < self.part.documents:
-                end: uint32 = min(start + size, (start // STRETCH + 1) * STRETCH, self.part.documents)
+                end: uint32 = min(
+                    start + size, (start // STRETCH + 1) * STRETCH, self.part.documents
+                )
                 self.tally.begin(self.part, start, end)
                 self._stretch()
                 self.tally.clear()
@@ -208,7 +220,9 @@ class _Search:
             if choices * _PROBE_COST < cython.cast(Lane, lane).density * size:  # the filter drives
                 if not count:
                     bits: Bytes = cython.cast(Bytes, self.eligible)
-                    count = set_bits(bits, (size + 63) // 64, self.tally.start, self.tally.candidates)
+                    count = set_bits(
+                        bits, (size + 63) // 64, self.tally.start, self.tally.candidates
+                    )
                 cython.cast(Lane, lane).probe(self.tally, self.tally.candidates, count, needed)
             else:
                 cython.cast(Lane, lane).scan(self.tally, needed)
@@ -232,10 +246,14 @@ class _Search:
             density: cython.float = cython.cast(Lane, lane).density
             needed: cython.double = self.best.threshold - cython.cast(Lane, lane).beneath
             if cython.cast(Lane, lane).term.required:
-                count = cython.cast(Lane, lane).probe(self.tally, self.tally.candidates, count, INFINITY)
+                count = cython.cast(Lane, lane).probe(
+                    self.tally, self.tally.candidates, count, INFINITY
+                )
                 count = self.tally.prune(self.tally.found, count, needed)
                 continue
-            if count * _PROBE_COST > density * size and density < 1 / 16.0:  # bits are cheap to probe
+            if (
+                count * _PROBE_COST > density * size and density < 1 / 16.0
+            ):  # bits are cheap to probe
                 cython.cast(Lane, lane).scan(self.tally, INFINITY)
             else:
                 cython.cast(Lane, lane).probe(self.tally, self.tally.candidates, count, INFINITY)

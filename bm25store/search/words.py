@@ -171,9 +171,9 @@ class _EditWalk:
                 above[column] + 1,
                 row[column - 1] + 1,
             )
-            if depth and column > 1 and self._word[column - 2] == character:
-                if self._word[column - 1] == self._characters[depth - 1]:
-                    cost = min(cost, (above - width)[column - 2] + 1)
+            swappable: cython.bint = depth and column > 1 and self._word[column - 2] == character
+            if swappable and self._word[column - 1] == self._characters[depth - 1]:
+                cost = min(cost, (above - width)[column - 2] + 1)
             row[column] = cost
             lowest = min(lowest, cost)
         self._characters[depth] = character

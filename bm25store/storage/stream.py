@@ -6,6 +6,8 @@ address holds in every transaction that still sees the segment. A small value li
 tree page, which any commit may move, so it is copied.
 """
 
+from __future__ import annotations
+
 import cython
 from cython.cimports.bm25store.buffer import Buffer
 from cython.cimports.bm25store.native import Bytes, Numbers, Output, uint64
@@ -22,13 +24,17 @@ from cython.cimports.libc.string import memcpy
 
 from bm25store.storage import keys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 
 @cython.final
 @cython.cclass
 class Stream:
     """Read only inside a `Reading` of its database."""
 
-    def __init__(self, database: object, prefix: bytes, size: uint64) -> None:
+    def __init__(self, database: Any, prefix: bytes, size: uint64) -> None:
         self._database, self._prefix = database, prefix
         self._copies = []
         self._addresses = Buffer()
@@ -78,7 +84,7 @@ class Stream:
         return copy
 
     def borrow(self, offset: uint64, size: uint64) -> memoryview:
-        """Bytes within one chunk, in place. The view must not outlive the reading."""
+        """Bytes within one chunk, in place. Read them only where this stream could be read."""
         _require_inside(cython.address(self.chunks), offset, size)
         assert offset % CHUNK_BYTES + size <= CHUNK_BYTES
         data: Bytes = (
