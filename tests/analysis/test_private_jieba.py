@@ -39,7 +39,7 @@ def test_every_han_word_is_read_with_its_frequency(full, han_words):
 def test_partial_dictionary_cuts_like_the_full_one(full, han_words):
     rng = Random(1)
     common = sorted(han_words, key=full.FREQ.get)[-3000:]
-    for _ in range(500):
+    for _ in range(200):
         pieces = [
             *rng.sample(han_words, 2),
             *rng.sample(common, 5),

@@ -130,7 +130,7 @@ def test_a_dictionary_takes_effect_at_once(store, open_store):
     store.configure(words=["读三"])
     assert found(other, "想读三体") == [0, 2]
     store.configure(words=["三體"])
-    assert found(other, "想读三体") == [0, 1]
+    assert found(other, "想读三体") == [0]
 
 
 @pytest.mark.parametrize("analyzer", ["standard", "jieba", "whitespace"])

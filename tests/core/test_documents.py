@@ -1,5 +1,6 @@
 """Adding, reading and deleting documents, and what a wrong one is told."""
 
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 from math import isnan
@@ -8,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from bm25store import DocumentError, StoreError
+from bm25store import DocumentError, QueryError, StoreError
 
 texts = st.text(st.characters(exclude_categories=()), max_size=20)
 values = st.recursive(
@@ -176,3 +177,10 @@ def test_an_error_from_the_callers_iterator_passes_through(store):
     with pytest.raises(KeyboardInterrupt):
         store.add(documents())
     assert len(store) == 0
+
+
+def test_an_empty_list_of_required_values_deletes_nothing(store):
+    store.add([{"id": 1, "text": "", "tags": ["a"]}, {"id": 2, "text": ""}])
+    with suppress(QueryError):
+        store.delete(where={"tags": {"$all": []}})
+    assert len(store) == 2

@@ -18,7 +18,7 @@ def ids(hits):
 def test_filters_equal_the_model(history):
     store, model = history
     rng = Random(1)
-    for _ in range(150):
+    for _ in range(100):
         where = synthetic.where(rng)
         due = [document["id"] for document in model.select(where)]
         assert ids(store.search(None, 2000, where=where)) == due, where

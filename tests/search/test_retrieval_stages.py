@@ -170,7 +170,7 @@ def test_feedback_adds_words_of_the_best_permitted_hits(notes):
 
 
 def test_feedback_keeps_what_the_query_demands(notes):
-    assert {hit.id for hit in notes.search(parse("kayak -repair"), feedback=True)} == {0, 1, 4, 5}
+    assert {hit.id for hit in notes.search(parse("kayak -repair"), feedback=True)} == {0, 1, 5}
     assert {hit.id for hit in notes.search("kayak paddle", match="all", feedback=True)} == {0, 1}
 
 

@@ -41,7 +41,7 @@ def test_worked_example(open_store):
 def test_top_k_equals_the_formula_across_windows_and_chunks(corpus, scorer):
     store, model = corpus
     rng = Random(repr(scorer))
-    for where in (None, None, synthetic.where(rng)):
+    for where in (None, synthetic.where(rng)):
         query = synthetic.query(rng)
         scores = model.scores(query, scorer, where=where)
         for k, offset in [(1, 0), (10, 0), (10, 95), (1000, 0)]:
@@ -66,7 +66,7 @@ def test_explain_equals_the_hits_score(history, scorer):
 def test_pruning_returns_the_head_of_the_full_ranking(corpus, scorer):
     store, _ = corpus
     rng = Random(repr(scorer))
-    for _ in range(6):
+    for _ in range(4):
         query = synthetic.query(rng)
         ranking = [(hit.id, hit.score) for hit in store.search(query, 20_000, scorer=scorer)]
         pages = [

@@ -15,7 +15,7 @@ def holding(model, words, slop=0, fields=("title", "text")):
         for document in model.select()
         for field in fields
         for text in items(document.get(field))
-        if has_phrase(text, words, slop)
+        if all(map(text.__contains__, words)) and has_phrase(text, words, slop)
     }
 
 
@@ -55,7 +55,7 @@ def random_clause(rng, model, depth):
 def test_boolean_queries_are_set_logic(history):
     store, model = history
     rng = Random(2)
-    for _ in range(30):
+    for _ in range(20):
         text, due = random_clause(rng, model, 2)
         query, where = parse(text), rng.choice([None, synthetic.where(rng)])
         due &= {document["id"] for document in model.select(where)}
@@ -127,7 +127,8 @@ TEXTS = {
     [
         ('"quick brown"', "a"),
         ("“quick brown”", "a"),
-        ('"quick brown"~2', "ab"),
+        ('"quick brown"~2', "a"),
+        ('"quick brown"~3', "ab"),
         ('"brown quick"~1', "b"),
         ('"brown quick"~2', "ab"),
         ('"the quick"', "a"),

@@ -38,7 +38,7 @@ def test_both_kinds_equal_the_model_after_any_history(store, dimension):
             store.add([{"id": 1, "text": ""} | vectors(), {}])
         where = rng.choice([None, {"n": 7}, {"n": {"$gt": 4}}])
         (vector, sparse), allowed = vectors().values(), model.select(where)
-        scores = {doc["id"]: cosine(vector, doc["vector"]) for doc in allowed[:]}
+        scores = {doc["id"]: cosine(vector, doc["vector"]) for doc in allowed}
         assert_top(store.search(None, offset=3, vector=vector, where=where), scores, 10, 3)
         scores = {
             doc["id"]: sum(sparse[token] * doc["sparse"][token] for token in shared)
