@@ -69,7 +69,7 @@ def _comparison(store: Store, key: str, name: str, value: Any) -> Filter:
 
 
 def _one_of(store: Store, key: str, values: list[Any]) -> Filter:
-    options = [{key: {"$in": values}}]
+    options: list[Filter] = [{key: {"$in": values}}]
     if key != "id":
         options += [_dated(store, key, "$eq", moment) for moment in map(_moment, values) if moment]
     if None in values:  # Haystack does not tell a missing key from one that holds None.

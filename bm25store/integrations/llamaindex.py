@@ -72,7 +72,8 @@ class BM25StoreRetriever(BaseRetriever):
         return self.store.delete(where={f"{LLAMAINDEX}.ref_doc_id": ref_doc_id})
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
-        where = all_of([self.search_kwargs.get("where"), self.filters and _where(self.filters)])
+        translated = _where(self.filters) if self.filters else None
+        where = all_of([self.search_kwargs.get("where"), translated])
         options: dict[str, Any] = {"k": self.similarity_top_k, **self.search_kwargs, "where": where}
         hits = self.store.search(query_bundle.query_str, **options)
         return [NodeWithScore(node=self._node(hit.doc), score=hit.score) for hit in hits]

@@ -41,9 +41,16 @@ def serve(
     """Serves until interrupted. `announce` gets the page's URL once the port is listening."""
     token = secrets.token_urlsafe(18)
     config = uvicorn.Config(_app(Api(store, facets), token), log_level="warning", ws="none")
-    with socket.create_server((LOOPBACK, port)) as listener:
+    with listen(port) as listener:
         announce(f"http://{LOOPBACK}:{listener.getsockname()[1]}/{token}/")
         uvicorn.Server(config).run([listener])
+
+
+def listen(port: int) -> socket.socket:
+    listener = socket.create_server((LOOPBACK, port))
+    # Connections inherit this. Without it, each answer's body waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def _app(api: Api, token: str) -> Starlette:

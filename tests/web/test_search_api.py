@@ -8,6 +8,7 @@ import pytest
 from web.serving import DOCUMENTS, MARKUP, serve_command, serving, write_store
 
 import bm25store
+from bm25store.web.server import listen
 
 
 @pytest.fixture(scope="module")
@@ -187,6 +188,13 @@ def test_other_fields_a_saved_scorer_and_later_writes(tmp_path):
             assert ask(url, "facets")["facets"] == [{"key": "price", "values": [[9.5, 1]]}]
             described = ask(url, "store")
             assert (described["documents"], described["k1"], described["b"]) == (1, 2.0, 0.3)
+
+
+def test_connections_are_local_and_send_without_delay():
+    with listen(0) as listener, socket.create_connection(listener.getsockname()):
+        assert listener.getsockname()[0] == "127.0.0.1"
+        with listener.accept()[0] as accepted:
+            assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_each_run_has_its_own_token(url, path):
