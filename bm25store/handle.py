@@ -44,6 +44,8 @@ class Handle:
         """With `new`, a missing store is created with the settings that it gives."""
         if not is_number(timeout, 0, float("inf")):
             raise UsageError(f"timeout={describe(timeout)} must be a number of seconds, from 0 up")
+        if embed is not None and not callable(embed):
+            raise SettingsError(f"embed={describe(embed)} must be a function from texts to vectors")
         self.tokenize, self.embed, self.timeout = tokenize, embed, timeout
         self.readonly = readonly or immutable
         self._prepared: tuple[Settings, QueryAnalyzer, scorers.Scorer] | None = None

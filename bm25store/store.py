@@ -48,6 +48,8 @@ def open(
     def new() -> Settings:
         return asked.replace(fingerprint=analyzer_for(asked, tokenize).fingerprint())
 
+    if tokenize is not None:
+        new()  # a function that fails should do so before there is a file
     handle = Handle(
         path,
         new=new if create else None,

@@ -123,7 +123,7 @@ class Transaction:
         """Delete by id or by filter, and return how many documents that was."""
         if (ids is None) == (where is None):
             raise QueryError("delete takes either ids or where=, and exactly one of them")
-        if where is not None and _is_vacuous(where):
+        if where is not None and _verdict(where):
             raise QueryError(
                 f"where={describe(where)} has no condition, so it would delete everything; "
                 'if that is meant, say where={"id": {"$exists": True}}'
@@ -146,18 +146,21 @@ class Transaction:
             return writer.find(key)
 
 
-def _is_vacuous(where: object, depth: int = 0) -> bool:
-    """Whether a filter matches everything because parts of it are empty."""
+def _verdict(where: object, depth: int = 0) -> bool | None:
+    """What a filter says of every document because parts of it are empty, if it does."""
     if not isinstance(where, dict) or depth > limits.NESTING:
-        return False
+        return None
+    verdicts: list[bool | None] = []
     for key, test in where.items():
-        children = (
-            [_is_vacuous(child, depth + 1) for child in test]
-            if isinstance(test, list | tuple)
-            else None
-        )
-        if children is None or not (
-            all(children) if key == "$and" else key == "$or" and any(children)
-        ):
-            return False
-    return True
+        if key == "$not":
+            inner = _verdict(test, depth + 1)
+            verdicts.append(None if inner is None else not inner)
+        elif key in ("$and", "$or") and isinstance(test, list | tuple):
+            verdicts.append(_joint([_verdict(child, depth + 1) for child in test], key == "$or"))
+        else:
+            verdicts.append(None)
+    return _joint(verdicts, False)
+
+
+def _joint(verdicts: list[bool | None], decisive: bool) -> bool | None:
+    return decisive if decisive in verdicts else None if None in verdicts else not decisive

@@ -8,3 +8,8 @@ cdef class QueryTerm:
     cdef readonly Py_ssize_t start, end  # of the word that it comes from, in the text
     cdef readonly list parts             # of a camelCase word: all together, they match it too
     cdef readonly list synonyms          # the texts that count as one term with it
+
+cdef class Unit:
+    cdef readonly Token token
+    cdef readonly list inner
+    cdef readonly Token pair

@@ -48,9 +48,10 @@ class QueryTerm:
 class Unit:
     """A token that is inside no other, with those inside it or the pair that it starts."""
 
-    token = cython.declare(Token, visibility="readonly")
-    inner = cython.declare(list, visibility="readonly")
-    pair = cython.declare(Token, visibility="readonly")
+    if TYPE_CHECKING:
+        token: Token
+        inner: list[Unit]
+        pair: Token | None
 
 
 @cython.ccall
@@ -167,6 +168,8 @@ class QueryAnalyzer:
             part.stop |= term.stop
         if unit.token.kind == scanner.CAMEL:
             term.parts = parts
+            for part in parts:  # together they count for less than the word itself
+                part.weight /= 2 * len(parts)
         else:
             term.required = False  # wherever it is, its parts are
             terms += parts

@@ -9,7 +9,7 @@ from array import array
 from math import hypot
 
 from bm25store import limits
-from bm25store.errors import DocumentError, SettingsError
+from bm25store.errors import DocumentError
 from bm25store.index.rules import describe
 from bm25store.index.values import Unstorable
 
@@ -48,8 +48,6 @@ def row_of(vector: Vector, dimension: int | None) -> array[float]:
 
 
 def embedder_name(embed: Embed) -> str:
-    if not callable(embed):
-        raise SettingsError(f"embed={describe(embed)} must be a function from texts to vectors")
     name = getattr(embed, "name", None)
     return (
         name if isinstance(name, str) else getattr(embed, "__qualname__", type(embed).__qualname__)

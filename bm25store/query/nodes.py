@@ -41,7 +41,7 @@ class Query:
 
 class Leaf(Query):
     def __init__(self, text: str, *, field: str | None = None, boost: float = 1.0) -> None:
-        if not isinstance(text, str) or not isinstance(field, str | None):
+        if not isinstance(text, str) or not (field is None or isinstance(field, str)):
             raise QueryError(f"the text and field of a {type(self).__name__} must be strings")
         self.text, self.field, self.boost = text, field, _checked_boost(boost)
         self.size, self.depth = len(text), 0
@@ -119,7 +119,8 @@ class Not(Query):
         return ""
 
 
-def _nodes(children: Iterable[Query | str]) -> tuple[Query, ...]:
+def _nodes(children: Iterable[Query | str] | Query) -> tuple[Query, ...]:
+    children = [children] if isinstance(children, str | Query) else children
     nodes = tuple(Term(child) if isinstance(child, str) else child for child in children)
     for node in nodes:
         if not isinstance(node, Query):
@@ -136,7 +137,7 @@ def _joined(nodes: tuple[Query, ...]) -> str:
 
 def _checked_boost(boost: float) -> float:
     if (
-        not isinstance(boost, int | float)
+        not isinstance(boost, (int, float))
         or not limits.LOWEST_WEIGHT <= boost <= limits.HIGHEST_WEIGHT
     ):
         raise QueryError(

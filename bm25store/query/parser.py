@@ -40,13 +40,16 @@ def parse(text: str) -> Query:
         raise QueryError(f"parse takes a string, not a {type(text).__name__}")
     if len(text) > limits.QUERY_CHARACTERS:
         return Term(text)  # for `search` to refuse
-    return _Parser(_balanced(list(_LEXEME.finditer(text)))).query(None)
+    lexemes = list(_LEXEME.finditer(text))
+    if "(" in text or ")" in text:
+        lexemes = _balanced(lexemes)
+    if len(lexemes) == 1 and not lexemes[0]["sign"]:
+        return _leaf(lexemes[0], lexemes[0]["field"])
+    return _Parser(lexemes).query(None)
 
 
 def _balanced(lexemes: list[Lexeme]) -> list[Lexeme]:
     """Without the brackets that have no partner or lie too deep."""
-    if not any(lexeme["open"] or lexeme["close"] for lexeme in lexemes):
-        return lexemes
     opened: list[int] = []
     paired: set[int] = set()
     for index, lexeme in enumerate(lexemes):
@@ -116,17 +119,7 @@ class _Parser:
             boost = _boost(self._rest.pop()["group_boost"])
             grouped = isinstance(node, Leaf) or boost != 1
             return Or(node, implicit=True, boost=boost) if grouped else node
-        if lexeme["phrase"] is not None:
-            slop = min(int(lexeme["slop"] or 0), limits.SLOP)
-            return Phrase(lexeme["phrase"], slop, field=field, boost=_boost(lexeme["boost"]))
-        word = None if lexeme["word"][-1].isalpha() else _WORD.fullmatch(lexeme["word"])
-        if word is None:
-            return Term(lexeme["word"], field=field)
-        boost = _boost(word["boost"])
-        if word["tilde"]:
-            edits = int(word["edits"]) if word["edits"] else None
-            return Fuzzy(word["text"], edits, field=field, boost=boost)
-        return (Prefix if word["star"] else Term)(word["text"], field=field, boost=boost)
+        return _leaf(lexeme, field)
 
     def _is_operator(self, name: str) -> bool:
         """Whether the next lexeme is this operator, with something to work on after it."""
@@ -139,6 +132,20 @@ class _Parser:
 
     def _take(self, name: str) -> bool:
         return self._is_operator(name) and bool(self._rest.pop())
+
+
+def _leaf(lexeme: Lexeme, field: str | None) -> Leaf:
+    if lexeme["phrase"] is not None:
+        slop = min(int(lexeme["slop"] or 0), limits.SLOP)
+        return Phrase(lexeme["phrase"], slop, field=field, boost=_boost(lexeme["boost"]))
+    word = None if lexeme["word"][-1].isalpha() else _WORD.fullmatch(lexeme["word"])
+    if word is None:
+        return Term(lexeme["word"], field=field)
+    boost = _boost(word["boost"])
+    if word["tilde"]:
+        edits = int(word["edits"]) if word["edits"] else None
+        return Fuzzy(word["text"], edits, field=field, boost=boost)
+    return (Prefix if word["star"] else Term)(word["text"], field=field, boost=boost)
 
 
 def _unsigned(clause: Clause) -> Query:

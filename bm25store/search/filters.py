@@ -88,7 +88,7 @@ def _any(view: View, bitmaps: Iterable[BitMap]) -> BitMap:
 
 
 def _listed(operand: Any, place: str) -> list[Any]:
-    if not isinstance(operand, list | tuple | set | frozenset | range):
+    if isinstance(operand, str | bytes | dict) or not hasattr(operand, "__len__"):
         raise QueryError(f"{place} must be a list, not {describe(operand)}")
     return list(operand)
 
@@ -130,10 +130,9 @@ class _Key:
                 )
             case "$not":
                 return self._view.live() - self.passing(operand, place, depth + 1)
-            case "$all":
-                return _all(
-                    self._view, (self._equal([item], place) for item in _listed(operand, place))
-                )
+            case "$all":  # of no values, it matches nothing, as `$in` does
+                each = [self._equal([item], place) for item in _listed(operand, place)]
+                return _all(self._view, each) if each else self._equal([], place)
             case "$gt" | "$gte" | "$lt" | "$lte":
                 return self._within([self._compared(str(name), operand, place)])
             case "$prefix":

@@ -6,8 +6,10 @@ import cython
 from cython.cimports.bm25store.analysis.queries import QueryTerm
 from cython.cimports.bm25store.index.masks import mask_of
 from cython.cimports.bm25store.index.view import Postings, View
+from cython.cimports.bm25store.search.phrases import PhraseMatcher, PhraseTest
 from cython.cimports.bm25store.search.scoring import Formula, ScoredTerm, Weights
 
+from bm25store.analysis.phrasing import spellings
 from bm25store.search.conditions import AllOf, AnyOf, Has, HasPhrase
 from bm25store.search.marks import Marks
 from bm25store.search.top_k import scores_of, top_k
@@ -33,12 +35,68 @@ class Plan:
     view = cython.declare(View, visibility="readonly")
     terms = cython.declare(dict, visibility="readonly")  # by label and field
     marks = cython.declare(object, visibility="readonly")
+    _postings: dict
     requires = cython.declare(cython.bint, visibility="public")
     phrase = cython.declare(object, visibility="public")  # only if it `requires` its terms
     condition = cython.declare(object, visibility="public")
 
     def __init__(self, formula: Formula, analysis: QueryAnalyzer) -> None:
         self.formula, self.view, self.terms, self.marks = formula, formula.view, {}, Marks(analysis)
+        self._postings = {}
+
+    def add_phrase(
+        self, text: Any, slop: Any, field: Any, boost: Any, scoring: cython.bint
+    ) -> list[PhraseTest]:
+        """Tests of which a document with the phrase passes at least one."""
+        analysis = self.marks.analysis
+        tests: list = []
+        for group in self.spellings(text, slop):
+            test: PhraseTest = None
+            for spelling in reversed(group):
+                test = self.phrase_test(spelling, slop, field, test)
+                if scoring:
+                    self.marks.phrases.append((spelling, slop, field))
+            tests.append(test)
+        word: QueryTerm
+        term: QueryTerm
+        for word in analysis.terms(text, synonyms=False) if scoring else ():
+            for term in [word] if word.parts is None else [word, *word.parts]:
+                self.score(
+                    term.token.key, self.postings(term.token.key), boost * term.weight, field
+                )
+        return tests
+
+    def demand(self, test: PhraseTest) -> bool:
+        """Make a phrase one that every match has, if top k can check it as it goes."""
+        if self.phrase is not None:
+            return False
+        needed: set = set(test.needed)
+        term: ScoredTerm
+        for term in self.terms.values():
+            if not term.weights.has_zero and term.postings in needed:
+                term.required = self.requires = True
+                self.phrase = test
+        return self.phrase is not None
+
+    @cython.ccall
+    def spellings(self, text: Any, slop: Any) -> list:
+        return spellings(self.marks.analysis, str.__str__(text), slop > 0, self.view.keys_starting)
+
+    @cython.ccall
+    def phrase_test(
+        self, spelling: list, slop: Any, field: Any, alternative: PhraseTest | None
+    ) -> PhraseTest:
+        matcher: PhraseMatcher = PhraseMatcher(spelling, slop)
+        terms: list = [self.postings(key) for key in matcher.keys]
+        return PhraseTest(self.view, matcher, terms, self.weights(field), alternative)
+
+    @cython.ccall
+    def postings(self, key: bytes) -> Postings:
+        """Always the same object for a key, since terms and conditions are compared by it."""
+        postings: Postings = self._postings.get(key)
+        if postings is None:
+            postings = self._postings[key] = self.view.postings(key)
+        return postings
 
     def add_plain(self, words: list, match: Any) -> bool:
         """Take the commonest kind of query without conditions; False if this is not of it."""

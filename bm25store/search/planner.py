@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from bm25store import limits
-from bm25store.analysis.phrasing import spellings
 from bm25store.analysis.tokens import CAMEL_KIND, COMPOUND_KIND, LONGEST_PREFIX, Token
 from bm25store.errors import QueryError
 from bm25store.query.nodes import And, Fuzzy, Leaf, Not, Or, Phrase, Prefix, Query, Term
 from bm25store.search import words
 from bm25store.search.blends import Blend, postings_of
 from bm25store.search.conditions import AllOf, AnyOf, Condition, Has, HasPhrase, Without
-from bm25store.search.phrases import PhraseMatcher, PhraseTest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from bm25store.analysis.phrasing import Spelling
     from bm25store.analysis.queries import QueryAnalyzer, QueryTerm
     from bm25store.index.view import Postings
     from bm25store.search.plan import Plan
@@ -40,7 +37,7 @@ class Planner:
     ) -> None:
         self.plan, self.view, self.marks, self.analysis = plan, plan.view, plan.marks, analysis
         self._match, self._prefix, self._fuzzy = match, prefix, fuzzy
-        self._found: dict[object, Postings] = {}  # one object for each, as terms compare by it
+        self._blends: dict[object, Postings] = {}
         self._scoring = True
         self._last_leaf: Query | None = None
 
@@ -60,6 +57,8 @@ class Planner:
 
     def exclusions(self, query: Query) -> Condition | None:
         """What the query rules out as a whole, for lists that it does not otherwise shape."""
+        while isinstance(query, Or) and len(query.children) == 1:
+            query = query.children[0]
         nots = [c for c in query.children if isinstance(c, Not)] if isinstance(query, And) else []
         return self._node(And(*nots), 1, "all")
 
@@ -82,24 +81,12 @@ class Planner:
         scored = {term.postings: term for term in plan.terms.values() if not term.weights.has_zero}
         others: list[Condition] = []
         for child in children:
-            needed: list[Postings] = []
-            if isinstance(child, HasPhrase):
-                needed = [postings for postings in child.test.needed if postings in scored]
-            elif isinstance(child, Has) and not child.scope and child.postings in scored:
-                needed = [child.postings]
-            for postings in needed:
-                scored[postings].required = plan.requires = True
-            if needed and isinstance(child, HasPhrase) and plan.phrase is None:
-                plan.phrase = child.test
-            elif not (needed and isinstance(child, Has)):
+            if isinstance(child, Has) and child.scope is None and child.postings in scored:
+                scored[child.postings].required = plan.requires = True
+            elif not (isinstance(child, HasPhrase) and plan.demand(child.test)):
                 others.append(child)
         if others or not plan.requires:
             plan.condition = AllOf(others)
-
-    def _postings(self, key: bytes) -> Postings:
-        if key not in self._found:
-            self._found[key] = self.view.postings(key)
-        return self._found[key]
 
     # Nodes. One that has no words gives None, and is passed over.
 
@@ -148,7 +135,8 @@ class Planner:
         if field is not None and field not in self.view.settings.fields:
             text, field = f"{field}:{text}", None  # not a field after all, so it is text
         if isinstance(node, Phrase):
-            return self._phrase(text, node.slop, field, boost)
+            tests = self.plan.add_phrase(text, node.slop, field, boost, self._scoring)
+            return _combined(AnyOf, [HasPhrase(test) for test in tests])
         terms = self.analysis.terms(text, synonyms=type(node) is Term)
         completing = isinstance(node, Prefix) or (self._prefix and node is self._last_leaf)
         end = terms[-1].end if completing and terms else -1
@@ -184,7 +172,7 @@ class Planner:
             label = " = ".join(dict.fromkeys(term.synonyms))
             exact = self._synonyms(label, term.synonyms, field, marked)
         else:
-            exact = self._postings(token.key)
+            exact = self.plan.postings(token.key)
             if marked:
                 self.marks.keys.append((token.key, field))
         scored = (
@@ -204,8 +192,11 @@ class Planner:
                     self.plan.formula.highest_score(expansion) * weight / expansion.weight
                 )
         if term.parts:
+            if marked:  # only together, so that JavaScript does not mark Java
+                spelling = [(part.token.key, offset) for offset, part in enumerate(term.parts)]
+                self.marks.phrases.append((spelling, 0, field))
             ways.append(
-                AllOf([self._word(part, field, boost, end, 0, marked) for part in term.parts])
+                AllOf([self._word(part, field, boost, end, 0, False) for part in term.parts])
             )
         return AnyOf(ways)
 
@@ -220,7 +211,7 @@ class Planner:
     ) -> tuple[str, Postings]:
         token = term.token
         name = token.form.decode(errors="replace") + "*" * completes + f"~{edits}" * bool(edits)
-        if (name, field) not in self._found:
+        if (name, field) not in self._blends:
             blend = Blend(self.view, self.plan.weights(field))
             prefix = token.key[:1] + token.form[:LONGEST_PREFIX]
             near = words.near_words(self.view, token.form, edits) if edits else {}
@@ -231,8 +222,8 @@ class Planner:
             if marked:
                 self.marks.words.extend((words.text_of(key), field) for key in near)
                 self.marks.prefixes += [(prefix, field)] * completes
-            self._found[name, field] = blend.finish(without=exact)
-        return name, self._found[name, field]
+            self._blends[name, field] = blend.finish(without=exact)
+        return name, self._blends[name, field]
 
     def _synonyms(
         self, label: object, texts: list[str], field: str | None, marked: bool
@@ -240,46 +231,19 @@ class Planner:
         found = {
             tuple(spelling)
             for text in texts
-            for spelling in (group[0] for group in self._spellings(text, 0)[:1])
+            for spelling in (group[0] for group in self.plan.spellings(text, 0)[:1])
         }
         if marked:
             self.marks.phrases += [(list(spelling), 0, field) for spelling in found]
-        if (label, field) not in self._found:
+        if (label, field) not in self._blends:
             blend = Blend(self.view, self.plan.weights(field))
             for spelling in sorted(found):
                 if len(spelling) == 1:
-                    blend.add(self._postings(spelling[0][0]), 1)
+                    blend.add(self.plan.postings(spelling[0][0]), 1)
                 else:
-                    self._test(list(spelling), 0, field, None).count_into(blend)
-            self._found[label, field] = blend.finish()
-        return self._found[label, field]
-
-    def _spellings(self, text: str, slop: int) -> list[list[Spelling]]:
-        return spellings(
-            self.analysis, text, sloppy=slop > 0, keys_starting=self.view.keys_starting
-        )
-
-    def _test(
-        self, spelling: Spelling, slop: int, field: str | None, alternative: PhraseTest | None
-    ) -> PhraseTest:
-        matcher = PhraseMatcher(spelling, slop)
-        terms = list(map(self._postings, matcher.keys))
-        return PhraseTest(self.view, matcher, terms, self.plan.weights(field), alternative)
-
-    def _phrase(self, text: str, slop: int, field: str | None, boost: float) -> Condition | None:
-        ways: list[Condition | None] = []
-        for group in self._spellings(text, slop):
-            test = None
-            for spelling in reversed(group):
-                test = self._test(spelling, slop, field, test)
-                if self._scoring:
-                    self.marks.phrases.append((spelling, slop, field))
-            ways.append(None if test is None else HasPhrase(test))
-        for word in self.analysis.terms(text, synonyms=False) if self._scoring else ():
-            for term in (word, *(word.parts or ())):
-                key = term.token.key
-                self.plan.score(key, self._postings(key), boost * term.weight, field)
-        return _combined(AnyOf, ways)
+                    self.plan.phrase_test(list(spelling), 0, field, None).count_into(blend)
+            self._blends[label, field] = blend.finish()
+        return self._blends[label, field]
 
 
 def _is_plain(condition: Condition) -> bool:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from bm25store.index import values
-from bm25store.query.nodes import Term
+from bm25store.query.nodes import Phrase, Term
 from bm25store.search import filters
 from bm25store.search.columns import first_by_value, in_ranges
 from bm25store.search.plan import Plan
+from bm25store.search.planner import Planner
 from bm25store.search.scorers import Scorer, field_weights
 from bm25store.search.scoring import Formula
 
@@ -59,11 +60,15 @@ class Searcher:
         plan = Plan(self.formula, self.analysis)
         if type(query) is Term and query.field is None and query.boost == 1:
             query = query.text
-        plain = isinstance(query, str) and not (prefix or fuzzy)
-        if not (plain and plan.add_plain(self.analysis.terms(query), match)):
-            from bm25store.search.planner import Planner
-
-            Planner(plan, self.analysis, match, prefix, fuzzy).add(query)
+        if isinstance(query, str) and not (prefix or fuzzy):
+            if plan.add_plain(self.analysis.terms(query), match):
+                return plan
+        elif type(query) is Phrase and query.field is None:
+            tests = plan.add_phrase(query.text, query.slop, None, query.boost, True)
+            if len(tests) == 1 and plan.demand(tests[0]):
+                return plan
+            plan = Plan(self.formula, self.analysis)
+        Planner(plan, self.analysis, match, prefix, fuzzy).add(query)
         return plan
 
     def matches(self, plan: Plan) -> BitMap:
