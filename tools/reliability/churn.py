@@ -41,11 +41,12 @@ def replace_all(
     with bm25store.open(churned) as store:
         store.add(everything)
         start = time.perf_counter()
-        for _ in range(rounds):
+        for number in range(1, rounds + 1):
             order = random.sample(everything, len(everything))
             for first in range(0, len(order), DOCUMENTS_IN_A_COMMIT):
                 store.add(order[first : first + DOCUMENTS_IN_A_COMMIT])
                 report.counts[f"commits of {DOCUMENTS_IN_A_COMMIT} replacements"] += 1
+            report.figures[f"MB after round {number}"] = churned.stat().st_size / 1e6
         report.figures["seconds to replace"] = time.perf_counter() - start
         report.counts["segments after replacing"] = store.stats()["segments"]
         assert len(store) == len(everything)
