@@ -13,7 +13,7 @@ Its format 1.0, on a 64-bit machine and in that machine's byte order:
 from __future__ import annotations
 
 import os
-from _struct import Struct, error
+from _struct import Struct, error  # type: ignore[attr-defined]  # struct is slower to import
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
