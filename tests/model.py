@@ -135,7 +135,7 @@ def _holds(reached, name, operand):
     if name in ("$in", "$nin"):
         return any(typed(item) in values for item in operand) == (name == "$in")
     if name == "$all":
-        return all(typed(item) in values for item in operand)
+        return bool(operand) and all(typed(item) in values for item in operand)
     kind, bound = typed(operand)
     compare = str.startswith if name == "$prefix" else _ORDERS[name]
     return any(compare(value, bound) for found, value in values if found == kind)

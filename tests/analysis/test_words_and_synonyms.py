@@ -170,3 +170,8 @@ def test_synonyms_of_several_words_and_in_chinese(open_store, analyzer, query, d
     )
     assert found(store, query) == due
     assert all(hit.highlights() for hit in store.search(query))
+
+
+def test_a_camel_case_word_outranks_its_loose_parts(store):
+    add_texts(store, "java script", "javascript rocks", "Java")
+    assert [hit.id for hit in store.search("JavaScript")] == [1, 0]

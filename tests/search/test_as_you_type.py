@@ -103,7 +103,7 @@ def test_suggest_completes_and_corrects(store):
     assert store.suggest("instant cof") == ["instant coffee"]
     assert store.suggest("cofee") == ["coffee"]
     assert store.suggest("instellation gui") == ["installation guide"]
-    assert store.suggest("图书") == ["图书馆"]
+    assert store.suggest("圖書") == ["圖書館"]
     assert store.suggest("zzzz") == store.suggest("") == []
 
 

@@ -105,6 +105,7 @@ def test_columns_across_chunks(corpus):
         ({"v": {"$ne": "secret", "$gte": 1}}, ["int", "float"]),
         ({"v": {"$all": [1, "secret"]}}, ["list"]),
         ({"v": {"$in": []}}, []),
+        ({"v": {"$all": []}}, []),
         ({"$or": []}, []),
         ({"v.deep": 1}, ["dict"]),
         ({"id": "7"}, [7]),

@@ -199,3 +199,9 @@ def test_a_missing_or_excluded_document_has_nothing_similar(notes):
     notes.delete(1)
     assert notes.keywords(1) == notes.similar(1) == []
     assert notes.keywords(5, where={"open": True}) == notes.similar(5, where={"open": True}) == []
+
+
+@pytest.mark.parametrize("text", ["bak -classified", "(bak -classified)^2"])
+def test_an_excluded_word_holds_in_every_list(hybrid, text):
+    hits = hybrid.search(**QUERY | {"query": parse(text)}, k=50)
+    assert [hit.doc["open"] for hit in hits] == [True] * 50
