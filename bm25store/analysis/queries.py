@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from bm25store.analysis.analyzers import Analyzer
-    from bm25store.index.settings import Settings
 
 # Chosen by nDCG on Chinese and English collections together.
 _WORD_AMONG_CHINESE = 1.5
@@ -84,7 +83,7 @@ class QueryAnalyzer:
     _stop_words: frozenset
     _synonyms: dict  # first key -> (keys, group), longest first
 
-    def __init__(self, analyzer: Analyzer, settings: Settings) -> None:
+    def __init__(self, analyzer: Analyzer, settings: Any) -> None:
         self.analyzer, self.settings = analyzer, settings
         if settings.stop_words is None:
             self._stop_words = frozenset(map(str.encode, analyzer.default_stop_words()))

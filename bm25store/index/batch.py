@@ -59,6 +59,7 @@ class Batch:
     _scanner: Scanner
     _inverter: Inverter
     _documents: DocumentWriter
+    _scratch: Buffer  # handed from batch to batch, since fresh memory is slow to touch
     _lengths: Buffer
     _field_lengths: Buffer
     _vectors: Buffer
@@ -66,13 +67,14 @@ class Batch:
     _totals: uint64[MOST_FIELDS]
 
     def __init__(self, settings: Settings, analyzer: Analyzer, after: Batch | None = None) -> None:
-        """It is sized like the batch that it comes `after`."""
+        """It is sized like the batch that it comes `after`, and must be encoded after it."""
         self._settings, self._fields = settings, settings.fields
         self._analyzer, self._scans = analyzer, analyzer.scans
         self._not_metadata = {*self._fields, "id", "vector", "sparse"}
         self._pack = packing.packer()
         self._inverter = Inverter(after._inverter.vocabulary.count if after is not None else 0)
         self._scanner, self._documents, self._prefixes = Scanner(), DocumentWriter(), {}
+        self._scratch = after._scratch if after is not None else Buffer()
         self._lengths, self._field_lengths, self._vectors = Buffer(), Buffer(), Buffer()
         self._ends, self._ids, self._ordinals = Buffer(), [], {}
 
@@ -217,7 +219,7 @@ class Batch:
     def encode_terms(self) -> dict[int, bytes]:
         postings: PostingsWriter = PostingsWriter(self._fields.values(), 0, 0)
         terms: TermWriter = TermWriter(0, 0)
-        self._inverter.invert(self._lengths, postings, terms)
+        self._inverter.invert(self._lengths, postings, terms, self._scratch)
         self._inverter, self.keys = None, terms.count
         return {
             streams.TERMS: terms.terms.take(),
@@ -231,9 +233,11 @@ class Batch:
     def encode_documents(self) -> dict[int, bytes]:
         stride = compression.sample_stride(self._documents.size(), compression.SAMPLE_BYTES)
         dictionary = (
-            compression.train(self._documents.samples(stride), compression.LEVEL) if stride else b""
+            compression.train(self._documents.samples(stride), compression.BUILD_LEVEL)
+            if stride
+            else b""
         )
-        blocks, starts = self._documents.finish(dictionary, compression.LEVEL, 0, 0)
+        blocks, starts = self._documents.finish(dictionary, compression.BUILD_LEVEL, 0, 0)
         return {
             streams.DOCUMENTS: blocks,
             streams.DOCUMENT_STARTS: starts,

@@ -6,7 +6,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import zstandard
 
-LEVEL = 1
+BUILD_LEVEL = 1
+MERGE_LEVEL = 3
 SAMPLE_BYTES = 512 << 10  # a dictionary is an eighth of its sample
 # Compacting takes several times as long, for documents a fifth smaller.
 THOROUGH_LEVEL = 7

@@ -12,10 +12,6 @@ cdef enum:  # the low two bits of an entry in the log
 cdef enum:  # the rest of a CONTROL entry; a smaller number starts that field
     NEXT_ITEM = 64, NEXT_DOCUMENT
 
-cdef struct Ranked:
-    uint64 head
-    uint32 number
-
 cdef enum:
     QUEUE = 32
     QUEUE_BYTES = 4096
@@ -51,4 +47,3 @@ cdef class Inverter(Sink):
     cdef int _drain(self) except -1
     cdef uint32 _count(self, Numbers counts) noexcept nogil
     cdef void _scatter(self, Numbers cursors, Words occurrences) noexcept nogil
-    cdef void _sort(self, Ranked* keys, Ranked* spare, uint32 count, uint32 depth) noexcept nogil

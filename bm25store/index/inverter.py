@@ -21,11 +21,11 @@ from cython.cimports.bm25store.index.inverter import (
     STAYS,
     VALUED,
     Queued,
-    Ranked,
 )
+from cython.cimports.bm25store.index.key_sort import Ranked, sort_keys
 from cython.cimports.bm25store.index.postings import DOCUMENT_SHIFT, FIELD_SHIFT, layout_of
 from cython.cimports.bm25store.index.postings_writer import PostingsWriter
-from cython.cimports.bm25store.index.terms import TermWriter, compare_keys, head_of
+from cython.cimports.bm25store.index.terms import TermWriter
 from cython.cimports.bm25store.index.vocabulary import Vocabulary
 from cython.cimports.bm25store.native import (
     Bytes,
@@ -38,7 +38,7 @@ from cython.cimports.bm25store.native import (
     uint32,
     uint64,
 )
-from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.libc.string import memcpy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -175,19 +175,20 @@ class Inverter(Sink):
                 targets[2 * number] = self._intern(b"t" + term)
                 targets[2 * number + 1] = self._intern(form_key(form, term))
 
-    def invert(self, lengths: Buffer, postings: PostingsWriter, terms: TermWriter) -> None:
+    def invert(
+        self, lengths: Buffer, postings: PostingsWriter, terms: TermWriter, scratch: Buffer
+    ) -> None:
         """Write every key's list. Comes after `stem`, and runs without the GIL."""
         vocabulary: Vocabulary = self.vocabulary
         memory: Buffer = Buffer()
         ranking: Buffer = Buffer()
-        sorted_occurrences: Buffer = Buffer()
         postings.lengths = cython.cast(Floats, lengths.data)
         number: uint32
         with cython.nogil:
             counts: Numbers = cython.cast(Numbers, memory.zeroed(8 * vocabulary.count))
             ends: Numbers = counts + vocabulary.count
             occurrences: Words = cython.cast(
-                Words, sorted_occurrences.extend(8 * cython.cast(uint64, self._count(counts)))
+                Words, scratch.reserve(8 * cython.cast(uint64, self._count(counts)))
             )
             keys: cython.pointer[Ranked] = cython.cast(
                 cython.pointer[Ranked], ranking.extend(2 * vocabulary.count * cython.sizeof(Ranked))
@@ -196,7 +197,7 @@ class Inverter(Sink):
             for number in range(vocabulary.count):
                 keys[used].number = number
                 used += counts[number] > 0
-            self._sort(keys, keys + vocabulary.count, used, 0)
+            sort_keys(vocabulary, keys, keys + vocabulary.count, used, 0)
 
             total: uint32 = 0
             index: uint32
@@ -261,86 +262,3 @@ class Inverter(Sink):
                 place = document
             else:
                 place = document | cython.cast(uint64, number) << FIELD_SHIFT
-
-    def _sort(
-        self,
-        keys: cython.pointer[Ranked],
-        spare: cython.pointer[Ranked],
-        count: uint32,
-        depth: uint32,
-    ) -> cython.void:
-        """Radix sort keys that agree in their first `depth` bytes, on their next eight."""
-        index: uint32
-        longer: uint32 = 0
-        for index in range(count):
-            size: uint32 = self.vocabulary.size(keys[index].number)
-            rest: Bytes = self.vocabulary.key(keys[index].number) + depth
-            keys[index].head = head_of(rest, size - min(size, depth))
-            longer += size > depth
-        if count < 48 or not longer:
-            _insertion_sort(keys, count, self.vocabulary)
-            return
-        shift: uint32
-        for shift in range(0, 64, 16):
-            _sort_on_byte(keys, spare, count, shift)
-            _sort_on_byte(spare, keys, count, shift + 8)
-        first: uint32 = 0
-        for index in range(1, count + 1):
-            if index == count or keys[index].head != keys[first].head:
-                if index - first > 1:
-                    self._sort(keys + first, spare, index - first, depth + 8)
-                first = index
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _sort_on_byte(
-    keys: cython.pointer[Ranked], out: cython.pointer[Ranked], count: uint32, shift: uint32
-) -> cython.void:
-    starts = cython.declare(uint32[257])
-    memset(starts, 0, cython.sizeof(starts))
-    index: uint32
-    for index in range(count):
-        starts[((keys[index].head >> shift) & 0xFF) + 1] += 1
-    if starts[((keys[0].head >> shift) & 0xFF) + 1] == count:
-        memcpy(out, keys, count * cython.sizeof(Ranked))
-        return
-    for index in range(256):
-        starts[index + 1] += starts[index]
-    for index in range(count):
-        byte: uint32 = (keys[index].head >> shift) & 0xFF
-        out[starts[byte]] = keys[index]
-        starts[byte] += 1
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _insertion_sort(
-    keys: cython.pointer[Ranked], count: uint32, vocabulary: Vocabulary
-) -> cython.void:
-    index: uint32
-    for index in range(1, count):
-        moving: Ranked = keys[index]
-        place: uint32 = index
-        while place and _precedes(moving, keys[place - 1], vocabulary):
-            keys[place] = keys[place - 1]
-            place -= 1
-        keys[place] = moving
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _precedes(left: Ranked, right: Ranked, vocabulary: Vocabulary) -> cython.bint:
-    if left.head != right.head:
-        return left.head < right.head
-    order: cython.int = compare_keys(
-        vocabulary.key(left.number),
-        vocabulary.size(left.number),
-        vocabulary.key(right.number),
-        vocabulary.size(right.number),
-    )
-    return order < 0

@@ -14,8 +14,11 @@ if TYPE_CHECKING:
 FAN_IN = 8
 # The output is at least this many times its largest input, which bounds the rewriting.
 GROWTH = 3
-# A merge holds its inputs and its output at once, so this bounds the free space in the file.
+# A merge holds its inputs and its output at once, so its size bounds the free space in the
+# file. It is at most a share of the store, though a tiny one may be merged whole.
 LARGEST_MERGE = 64 << 20
+LARGEST_SHARE = 0.25
+TINY = 256 << 10
 LARGEST_COMPACTED = 256 << 20
 # A merge keeps eight bytes in memory for each document.
 MOST_DOCUMENTS = 1 << 20
@@ -25,16 +28,19 @@ MOST_DELETED = 0.2
 def next_merge(segments: list[SegmentInfo], busy: Collection[int]) -> list[SegmentInfo] | None:
     """The cheapest worthwhile run of segments, none of which is in `busy`."""
     sizes = [live_bytes(info) for info in segments]
+    cap = min(max(LARGEST_SHARE * sum(sizes), TINY), LARGEST_MERGE)
     best: tuple[float, list[SegmentInfo]] | None = None
-    for first in range(len(segments)):
+    # A run cannot start at a segment that is large beside all that follow it.
+    starts = [n for n, size in enumerate(sizes) if GROWTH * size <= sum(sizes[n : n + 4 * FAN_IN])]
+    for first in starts:
         total = largest = documents = 0
         for last in range(first, min(first + 4 * FAN_IN, len(segments))):
             total += sizes[last]
             documents += segments[last].documents
-            if segments[last].id in busy or total > LARGEST_MERGE or documents > MOST_DOCUMENTS:
+            if segments[last].id in busy or total > cap or documents > MOST_DOCUMENTS:
                 break
             largest = max(largest, sizes[last])
-            enough = last - first + 1 >= FAN_IN or total > LARGEST_MERGE // 2
+            enough = last - first + 1 >= FAN_IN or total > cap / 2
             if enough and total >= GROWTH * largest:
                 cost = total / (last - first)  # for each segment that it removes
                 if best is None or cost < best[0]:

@@ -42,7 +42,7 @@ def advance(
     """
     output = merge.output
     budget = min(budget, LARGEST_SLICE)
-    level = compression.THOROUGH_LEVEL if thorough else compression.LEVEL
+    level = compression.THOROUGH_LEVEL if thorough else compression.MERGE_LEVEL
     if merge.next_document == _NOT_BEGUN:
         sample_bytes = compression.THOROUGH_SAMPLE_BYTES if thorough else _QUICK_SAMPLE_BYTES
         dictionary = _train(inputs, sample_bytes, level)

@@ -19,5 +19,6 @@ cdef class Lane:
 
     cdef int open(self, Parts part, uint32 index) except -1 nogil
     cdef bint bound(self, uint32 start, uint32 end) noexcept nogil
-    cdef int scan(self, Tally tally, double needed) except -1 nogil
+    cdef int scan(self, Tally tally, double needed, bint alone) except -1 nogil
+    cdef bint _is_hopeless(self, double needed) noexcept nogil
     cdef int probe(self, Tally tally, Numbers candidates, uint32 count, double needed) except -1 nogil

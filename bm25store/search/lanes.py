@@ -45,10 +45,15 @@ class Lane:
         self._bounded = last
         return True
 
-    def scan(self, tally: Tally, needed: cython.double) -> cython.int:
-        """Add all its postings in the tally's stretch."""
+    def scan(self, tally: Tally, needed: cython.double, alone: cython.bint) -> cython.int:
+        """Add its postings in the tally's stretch. `alone`, it skips blocks that fall short."""
         start: uint32 = tally.start
         while self.cursor.seek(start):
+            if alone and self._is_hopeless(needed):
+                start = self.cursor.skips[self.cursor.block].last + 1
+                if start >= tally.end:
+                    return 0
+                continue
             self.cursor.load()
             frequencies: Floats = self._frequencies
             first: uint32 = 0
@@ -78,6 +83,10 @@ class Lane:
             start = documents[first - 1] + 1
         self._next = _NONE
         return 0
+
+    def _is_hopeless(self, needed: cython.double) -> cython.bint:
+        skip: Skips = self.cursor.skips + self.cursor.block
+        return ceiling(cython.address(self._ceiling_curve), skip, skip + 1) <= needed
 
     def probe(
         self, tally: Tally, candidates: Numbers, count: uint32, needed: cython.double

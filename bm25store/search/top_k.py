@@ -26,20 +26,8 @@ _PROBE_COST = cython.declare(cython.float, 3)
 # Optional terms may take only this share of the threshold, or nearly every document is probed.
 _OPTIONAL_SHARE = cython.declare(cython.double, 0.8)
 # A first pass over the terms that have this share of the postings finds a threshold to start at.
-_RARE_SHARE = cython.declare(cython.double, 0.01)
-_LEAST_TERMS_TO_PRIME = cython.declare(uint32, 12)
-_MAXW = cython.declare(uint32, 5)
-
-
-def tune(alpha, probe, prime, least, maxw):
-    global _OPTIONAL_SHARE, _PROBE_COST, _RARE_SHARE, _LEAST_TERMS_TO_PRIME, _MAXW
-    _OPTIONAL_SHARE, _PROBE_COST, _RARE_SHARE, _LEAST_TERMS_TO_PRIME, _MAXW = (
-        alpha,
-        probe,
-        prime,
-        least,
-        maxw,
-    )
+_RARE_SHARE = cython.declare(cython.double, 0.003)
+_LEAST_TERMS_TO_PRIME = cython.declare(uint32, 3)
 
 
 def top_k(
@@ -202,7 +190,7 @@ class _Search:
                 self.tally.begin(self.part, start, end)
                 self._stretch()
                 self.tally.clear()
-                start, size = end, min(2 * size, _MAXW * WINDOW)
+                start, size = end, min(2 * size, STRETCH)
         return 0
 
     @cython.cfunc
@@ -225,7 +213,7 @@ class _Search:
                     )
                 cython.cast(Lane, lane).probe(self.tally, self.tally.candidates, count, needed)
             else:
-                cython.cast(Lane, lane).scan(self.tally, needed)
+                cython.cast(Lane, lane).scan(self.tally, needed, self.essentials == 1)
         if not self.tally.has_hopeful:
             return 0
         if not self.allowed and not self.part.dead:
@@ -254,7 +242,7 @@ class _Search:
             if (
                 count * _PROBE_COST > density * size and density < 1 / 16.0
             ):  # bits are cheap to probe
-                cython.cast(Lane, lane).scan(self.tally, INFINITY)
+                cython.cast(Lane, lane).scan(self.tally, INFINITY, False)
             else:
                 cython.cast(Lane, lane).probe(self.tally, self.tally.candidates, count, INFINITY)
             count = self.tally.prune(self.tally.candidates, count, needed)
