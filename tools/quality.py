@@ -37,7 +37,7 @@ def main() -> None:
     parser.add_argument("--hybrid", metavar="NAME", help="measure models on this collection")
     parser.add_argument("--embedder", default="sentence-transformers/all-MiniLM-L6-v2")
     parser.add_argument("--reranker", default="cross-encoder/ms-marco-MiniLM-L6-v2")
-    parser.add_argument("--candidates", type=int, default=20, help="how many hits to rerank")
+    parser.add_argument("--candidates", type=int, default=10, help="how many hits to rerank")
     args = parser.parse_args()
     if args.hybrid:
         models = Embedder(args.embedder), Reranker(args.reranker)
