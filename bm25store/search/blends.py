@@ -10,6 +10,7 @@ import cython
 from cython.cimports.bm25store.buffer import Buffer
 from cython.cimports.bm25store.index.masks import Mask, mask_of, word_of
 from cython.cimports.bm25store.index.postings import (
+    BLOCK,
     DOCUMENT_SHIFT,
     NOTHING_MORE,
     REALS,
@@ -121,7 +122,7 @@ def _written(view: View, held: Mask, frequencies: Floats) -> Postings:
     for part in range(view.count):
         base: uint32 = view.parts[part].base
         words: uint32 = (view.parts[part].documents + 63) // 64
-        occurrences.size = 0
+        writer.begin(REALS if frequencies else NOTHING_MORE)
         word: uint32 = 0
         while word < words:
             bits: Bytes = cython.cast(Bytes, held.words + base // 64 + word)
@@ -135,8 +136,9 @@ def _written(view: View, held: Mask, frequencies: Floats) -> Postings:
                 kept += value.real > 0
             occurrences.size += 8 * kept
             word += WINDOW_WORDS
-        writer.begin(REALS if frequencies else NOTHING_MORE)
-        writer.write(cython.cast(Words, occurrences.data), occurrences.size // 8)
+            if occurrences.size >= 8 * BLOCK or word >= words:
+                writer.write(cython.cast(Words, occurrences.data), occurrences.size // 8)
+                occurrences.size = 0
         postings.lists[part] = writer.finish()[0]
     stream: Stream = stream_over(writer.postings)
     postings.storage = stream
