@@ -4,7 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 
-from bm25store.analysis.tokens import CAMEL_KIND, FORM_PREFIX, HAN_KIND, LONGEST_PREFIX, Choice
+from bm25store.analysis.tokens import (
+    CAMEL_KIND,
+    FORM_PREFIX,
+    HAN_KIND,
+    LONGEST_PREFIX,
+    Choice,
+    form_key,
+)
 from bm25store.index.rules import searchable_text
 from bm25store.query.nodes import Phrase
 from bm25store.search import words
@@ -71,7 +78,10 @@ class _Suggester:
 
     def corrections(self, token: Token, k: int) -> list[str]:
         edits = edits_allowed(token)
-        if not edits or self._holders(token.key):
+        stem = token.key[1:]
+        if not edits or self._holders(
+            token.key if stem == token.form else form_key(token.form, stem)
+        ):
             return []
         return self._best(words.near_words(self._view, token.form, edits), k)
 

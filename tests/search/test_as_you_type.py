@@ -102,6 +102,7 @@ def test_suggest_completes_and_corrects(store):
     assert store.suggest("inst", k=1) == ["installation"]
     assert store.suggest("instant cof") == ["instant coffee"]
     assert store.suggest("cofee") == ["coffee"]
+    assert store.suggest("instalation") == ["installation"]  # a typo that has the right stem
     assert store.suggest("instellation gui") == ["installation guide"]
     assert store.suggest("圖書") == ["圖書館"]
     assert store.suggest("zzzz") == store.suggest("") == []
