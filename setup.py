@@ -29,6 +29,13 @@ extensions = [
     if "import cython" in path.read_text(encoding="utf-8").splitlines()
 ]
 
+# Cython does not see every way in which a module cimports another, so any change to a shared
+# declaration has all of them translated again.
+declared = max(path.stat().st_mtime for path in Path("bm25store").rglob("*.pxd"))
+for translated in Path("build/bm25store").rglob("*.c"):
+    if translated.stat().st_mtime < declared:
+        translated.unlink()
+
 setup(
     ext_modules=cythonize(
         extensions,

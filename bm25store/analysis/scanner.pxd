@@ -17,7 +17,7 @@ cdef struct Span:
     uint32 width  # the positions that it covers
     uint32 start
     uint32 end
-    Bytes text
+    Bytes text  # eight more bytes are readable after it
     uint32 size
 
 cdef class Sink:
@@ -27,6 +27,7 @@ cdef class Scanner:
     cdef Buffer _folded_memory, _origin_memory, _text
     cdef Numbers _folded
     cdef Numbers _origins
+    cdef bint _is_ascii  # if so, `_text` has all the folded text, and a token is a slice of it
     cdef Sink _sink
 
     cdef int scan(self, str text, Sink sink) except -1
@@ -36,6 +37,6 @@ cdef class Scanner:
     cdef uint32 _compound(self, uint32 first) except? 0
     cdef uint32 _piece(self, uint32 first, uint32 last) except? 0
     cdef uint32 _unspaced_run(self, uint32 first) except? 0
-    cdef int _emit(self, uint32 kind, uint32 first, uint32 last, uint32 width) except -1
+    cdef int _emit(self, uint32 kind, uint32 first, uint32 last, uint32 width, bint stems) except -1
 
 cpdef bytes shortened(bytes text)

@@ -78,7 +78,7 @@ class Scanner:
                     flag: uint32 = _is_flag(self._folded[index]) and _is_flag(
                         self._folded[index + 1]
                     )
-                    self._emit(WORD, index, index + 1 + flag, 1)
+                    self._emit(WORD, index, index + 1 + flag, 1, False)
                     index += 1 + flag
                 else:
                     index = self._unspaced_run(index)
@@ -93,17 +93,25 @@ class Scanner:
         data: cython.p_void = PyUnicode_DATA(text)
         self._reserve(0, length)
         count: uint32 = 0
-        origin: cython.size_t
-        for origin in range(length):
-            code: uint32 = PyUnicode_READ(kind, data, origin)
-            folded: uint32 = _table[code]
-            if SPACE <= _role(folded) <= JOINER:
-                self._folded[count], self._origins[count] = folded, origin
+        origin: cython.size_t = 0
+        while origin < length:
+            # Locals, which the compiler can keep in registers, until an unusual character.
+            folded_out: Numbers = self._folded
+            origins_out: Numbers = self._origins
+            while origin < length:
+                folded: uint32 = _table[PyUnicode_READ(kind, data, origin)]
+                if not SPACE <= _role(folded) <= JOINER:
+                    count = self._fold_unusual(
+                        PyUnicode_READ(kind, data, origin), origin, count, length - origin
+                    )
+                    origin += 1
+                    break
+                folded_out[count], origins_out[count] = folded, origin
                 count += 1
-            else:
-                count = self._fold_unusual(code, origin, count, length - origin)
+                origin += 1
         for origin in range(count, count + _LOOKAHEAD):
             self._folded[origin], self._origins[origin] = SPACE << 24, length
+        self._is_ascii = _narrow(self._folded, count, self._text.reserve(count))
         return count
 
     def _fold_unusual(
@@ -143,8 +151,8 @@ class Scanner:
         end: uint32 = first + 1
         while _role(folded[end]) == LETTER:
             end += 1
-        if folded[end] & _CODE == ord(" "):  # most words
-            self._emit(WORD, first, end, 1)
+        if _role(folded[end]) == SPACE and not _suffix_length(folded, end):  # most words
+            self._emit(WORD, first, end, 1, _role(folded[first]) != DIGIT)
             return end + 1
 
         end = _piece_end(folded, first)
@@ -154,7 +162,7 @@ class Scanner:
             last = _piece_end(folded, following)
             following = _next_piece(folded, last)
         if last != end:
-            self._emit(COMPOUND, first, last, 0)
+            self._emit(COMPOUND, first, last, 0, False)
         while end != last:
             self._piece(first, end)
             first = _next_piece(folded, end)
@@ -170,48 +178,47 @@ class Scanner:
             width += _starts_part(folded, index)
         suffix: uint32 = _suffix_length(folded, last)
         if suffix:
-            self._emit(SUFFIXED, first, last + suffix, width)
+            self._emit(SUFFIXED, first, last + suffix, width, False)
         if width > 1:
-            self._emit(CAMEL, first, last, width)
+            self._emit(CAMEL, first, last, width, _has_no_digit(folded, first, last))
             for index in range(first + 1, last):
                 if _starts_part(folded, index):
-                    self._emit(WORD, first, index, 1)
+                    self._emit(WORD, first, index, 1, _has_no_digit(folded, first, index))
                     first = index
-        self._emit(WORD, first, last, 1)
+        self._emit(WORD, first, last, 1, _has_no_digit(folded, first, last))
         return last
 
     def _unspaced_run(self, first: uint32) -> uint32:
         index: uint32 = first
         while _is_unspaced(self._folded[index]):
             if _is_unspaced(self._folded[index + 1]):
-                self._emit(PAIR, index, index + 2, 2)
+                self._emit(PAIR, index, index + 2, 2, False)
             han: cython.bint = _role(self._folded[index]) == HAN
-            self._emit(HAN_CHARACTER if han else CHARACTER, index, index + 1, 1)
+            self._emit(HAN_CHARACTER if han else CHARACTER, index, index + 1, 1, False)
             index += 1
         return index
 
-    def _emit(self, kind: uint32, first: uint32, last: uint32, width: uint32) -> cython.int:
-        if 4 * (last - first) + 16 > self._text.capacity:
-            self._text.reserve(4 * (last - first) + 16)
-        out: Output = self._text.data
-        letters_only: cython.bint = True
-        index: uint32
-        for index in range(first, last):
-            folded: uint32 = self._folded[index]
-            letters_only &= _role(folded) <= CAPITAL
-            out = _put_utf8(out, folded & _CODE)
-
+    def _emit(
+        self, kind: uint32, first: uint32, last: uint32, width: uint32, stems: cython.bint
+    ) -> cython.int:
         span = cython.declare(Span)
-        span.kind, span.width = kind, width
-        span.text, span.size = self._text.data, out - self._text.data
-        span.stems = letters_only and kind <= CAMEL and span.size <= LONGEST_TOKEN
+        if self._is_ascii:
+            span.text, span.size = self._text.data + first, last - first
+        else:
+            out: Output = self._text.reserve(4 * (last - first))
+            index: uint32
+            for index in range(first, last):
+                out = _put_utf8(out, self._folded[index] & _CODE)
+            span.text, span.size = self._text.data, out - self._text.data
+        span.kind, span.width, span.stems = kind, width, stems and span.size <= LONGEST_TOKEN
         span.start = self._origins[first]
         # Up to the next character, so that dropped accents fall inside.
         span.end = max(self._origins[last], self._origins[last - 1] + 1)
         if span.size <= LONGEST_TOKEN:
             return self._sink.take(cython.address(span))
         short: bytes = shortened(cython.cast(cython.p_char, span.text)[: span.size])
-        span.text, span.size = cython.cast(Bytes, cython.cast(cython.p_char, short)), len(short)
+        padded: bytes = short + bytes(8)
+        span.text, span.size = cython.cast(Bytes, cython.cast(cython.p_char, padded)), len(short)
         return self._sink.take(cython.address(span))
 
 
@@ -330,6 +337,28 @@ def _suffix_length(folded: Numbers, end: uint32) -> uint32:
     if folded[end] & _CODE == ord("#") and not _is_alphanumeric(folded[end + 1]):
         return 1
     return 2 * (folded[end] & _CODE == ord("+") and folded[end + 1] & _CODE == ord("+"))
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _has_no_digit(folded: Numbers, first: uint32, last: uint32) -> cython.bint:
+    """A word with a digit is a code, which is not stemmed."""
+    while first < last and _role(folded[first]) != DIGIT:
+        first += 1
+    return first == last
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _narrow(folded: Numbers, count: cython.size_t, out: Output) -> cython.bint:
+    """Write each character's low byte, and return whether they were all ASCII."""
+    combined: uint32 = 0
+    index: cython.size_t
+    for index in range(count):
+        out[index] = folded[index]
+        combined |= folded[index]
+    return combined & _CODE < 0x80
 
 
 @cython.cfunc

@@ -26,7 +26,7 @@ cdef struct Queued:  # a key whose entry in the log still lacks its number
 cdef class Inverter(Sink):
     cdef uint32 length
     cdef Vocabulary vocabulary
-    cdef Buffer _log, _stemmable, _targets
+    cdef Buffer _log, _stemmable, _targets, _scratch
     cdef uint32 _words
     cdef size_t _document_start
     cdef Queued[QUEUE] _queue
@@ -42,6 +42,7 @@ cdef class Inverter(Sink):
     cdef int end_document(self) except -1
     cdef int undo_document(self) except -1
     cdef size_t memory(self) noexcept
+    cdef Bytes _padded(self, bytes text) except NULL
     cdef int _intern(self, bytes key) except -1
     cdef int _enqueue(self, uint8 namespace, Bytes text, uint32 size, uint32 kind, bint stems) except -1
     cdef int _drain(self) except -1

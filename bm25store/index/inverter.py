@@ -31,6 +31,7 @@ from cython.cimports.bm25store.native import (
     Bytes,
     FloatBits,
     Floats,
+    Loose64,
     Numbers,
     Output,
     Words,
@@ -57,7 +58,8 @@ class Inverter(Sink):
 
     def __init__(self, expected_keys: cython.size_t) -> None:
         self.vocabulary = Vocabulary(expected_keys)
-        self._log, self._stemmable, self._targets = Buffer(), Buffer(), Buffer()
+        self._log, self._stemmable = Buffer(), Buffer()
+        self._targets, self._scratch = Buffer(), Buffer()
 
     def take(self, span: cython.pointer[Span]) -> cython.int:
         advances: cython.bint = span.kind in (
@@ -69,18 +71,17 @@ class Inverter(Sink):
         namespace: uint8 = tokens.COMPOUNDS if span.kind == scanner.COMPOUND else tokens.TERMS
         self._enqueue(namespace, span.text, span.size, ADVANCES if advances else STAYS, span.stems)
         if span.kind == scanner.CAMEL:
-            self.add_key(
-                width_key(b"t" + cython.cast(cython.p_char, span.text)[: span.size], span.width)
-            )
+            form: bytes = cython.cast(cython.p_char, span.text)[: span.size]
+            self.add_key(width_key(b"t" + form, span.width))
         return 0
 
     def add_token(self, token: Token) -> cython.int:
-        text: Bytes = cython.cast(Bytes, cython.cast(cython.p_char, token.form))
+        text: Bytes = self._padded(token.form)
         span: Span = Span(token.kind, token.stems, token.width, 0, 0, text, len(token.form))
         return self.take(cython.address(span))
 
     def add_key(self, key: bytes) -> cython.int:
-        text: Bytes = cython.cast(Bytes, cython.cast(cython.p_char, key))
+        text: Bytes = self._padded(key)
         return self._enqueue(text[0], text + 1, len(key) - 1, STAYS, False)
 
     def add_real(self, key: bytes, value: cython.float) -> cython.int:
@@ -119,7 +120,10 @@ class Inverter(Sink):
             self._drain()
         key: Output = self._queued_keys + self._queued_bytes
         key[0] = namespace
-        memcpy(key + 1, text, size)
+        offset: uint32 = 0
+        while offset < size:  # by words, as a call to memcpy costs more than a short key does
+            cython.cast(Loose64, key + 1 + offset).value = cython.cast(Loose64, text + offset).value
+            offset += 8
         self._queue[self._queued] = Queued(
             0, self._log.size // 4, self._queued_bytes, size + 1, stems
         )
@@ -149,13 +153,16 @@ class Inverter(Sink):
         self._queued = self._queued_bytes = 0
         return 0
 
+    def _padded(self, text: bytes) -> Bytes:
+        """A copy with readable bytes after it, good until the next."""
+        self._scratch.size = 0
+        memcpy(self._scratch.extend(len(text)), cython.cast(cython.p_char, text), len(text))
+        return self._scratch.data
+
     def _intern(self, key: bytes) -> cython.int:
         self._drain()
-        size: uint32 = len(key)
-        memcpy(self._queued_keys, cython.cast(cython.p_char, key), size)
-        return self.vocabulary.intern(
-            self._queued_keys, size, self.vocabulary.expect(self._queued_keys, size)
-        )
+        text: Bytes = self._padded(key)
+        return self.vocabulary.intern(text, len(key), self.vocabulary.expect(text, len(key)))
 
     def stem(self, stem: Stem) -> None:
         """Decide which term, and which form if any, each logged number counts for."""
