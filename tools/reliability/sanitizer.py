@@ -13,7 +13,17 @@ from tools.reliability.report import Report
 
 ROOT = Path(__file__).parents[2]
 # These are slow, or need libraries and limits on memory that do not mix with the sanitizer.
-LEFT_OUT = ("benchmark", "cli", "evaluation", "fronts", "ingest", "models", "sharding", "web")
+LEFT_OUT = (
+    "benchmark",
+    "cli",
+    "docs",
+    "evaluation",
+    "fronts",
+    "ingest",
+    "models",
+    "sharding",
+    "web",
+)
 _SOURCES = ("bm25store", "tests", "tools", "docs")
 _FLAGS = "-fsanitize=address -fno-omit-frame-pointer -O1"
 
@@ -42,6 +52,8 @@ def build(folder: Path) -> dict[str, str]:
     return os.environ | {
         "LD_PRELOAD": " ".join(libraries),
         "ASAN_OPTIONS": f"detect_leaks=0:allocator_may_return_null=1:log_path={folder}/asan",
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",  # other packages' plugins are very slow to load here
+        "PYTEST_PLUGINS": "pytest_timeout",
         "PYTHONMALLOC": "malloc",
         "PYTHONPATH": str(folder),
     }
