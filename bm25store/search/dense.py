@@ -84,12 +84,9 @@ class _Matrix:
         crosses = chunks != (offsets + row_bytes - 1) // CHUNK_BYTES
         crossing = stream.rows(np.flatnonzero(crosses).astype(np.uint32).tobytes(), row_bytes)
         _, firsts, counts = np.unique(chunks[~crosses], return_index=True, return_counts=True)
-        pieces = map(
-            stream.borrow, offsets[~crosses][firsts].tolist(), (counts * row_bytes).tolist()
-        )
-        self._blocks = [
-            np.frombuffer(data, np.float32).reshape(-1, width) for data in (*pieces, crossing)
-        ]
+        places = zip(offsets[~crosses][firsts].tolist(), (counts * row_bytes).tolist(), strict=True)
+        pieces: list[bytes | memoryview] = [*(stream.borrow(*place) for place in places), crossing]
+        self._blocks = [np.frombuffer(data, np.float32).reshape(-1, width) for data in pieces]
         self._inverse_norms = np.concatenate([block[:, -1] for block in self._blocks])
         self._order = np.argsort(np.argsort(crosses, kind="stable")).astype(np.uint32)
         self.own_bytes = len(crossing) + 9 * len(offsets) + 700 * len(self._blocks)

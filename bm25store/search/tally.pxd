@@ -17,6 +17,7 @@ cdef class Tally:
     cdef double* scores  # offset, so that an ordinal indexes it
     cdef size_t added
     cdef bint has_hopeful
+    cdef bint last_chance  # no later term can make a document hopeful
     cdef uint32[STRETCH_ROOM] candidates, found
     cdef float[STRETCH_ROOM] frequencies
 
@@ -25,6 +26,7 @@ cdef class Tally:
     cdef double[STRETCH] _sums
     cdef uint64[STRETCH_WORDS] _hopeful
     cdef uint32[STRETCH_ROOM] _passing
+    cdef double[STRETCH_ROOM] _passing_scores
     cdef uint32[FEW_POSTINGS] _written
 
     cdef void begin(self, Parts part, uint32 start, uint32 end) noexcept nogil

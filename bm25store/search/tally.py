@@ -58,29 +58,35 @@ class Tally:
         lengths: Floats = self._lengths
         scores: cython.p_double = self.scores
         passing: Numbers = self._passing
+        passing_scores: cython.p_double = self._passing_scores
+        keeps_all: cython.bint = not self.last_chance
         count: cython.size_t = 0
         passed: cython.size_t = 0
         document: uint32 = documents[0]
         while document < end:
             tf: cython.float = frequencies[count]
             if tf > 0:  # or it occurs only in fields that have no weight
-                divisor: cython.float = shape.by_tf * tf + (
-                    shape.constant + shape.by_length * lengths[document]
-                )
-                own: cython.float = shape.floor + shape.gain * (tf / divisor)
+                factor: cython.float = shape.constant + shape.by_length * lengths[document]
+                own: cython.float = shape.floor + shape.gain * (tf / (shape.by_tf * tf + factor))
                 score: cython.double = scores[document] + own
-                scores[document], passing[passed] = score, document
+                if keeps_all:
+                    scores[document] = score
+                passing[passed], passing_scores[passed] = document, score
                 passed += score > needed
             count += 1
             document = documents[count]
 
         hopeful: Words = cython.address(self._hopeful[0]) - self.start // 64
-        for document in passing[:passed]:
+        index: cython.size_t
+        for index in range(passed):
+            document = passing[index]
+            scores[document] = passing_scores[index]
             hopeful[document >> 6] |= _ONE << (document & 63)
         self.has_hopeful |= passed > 0
-        if self.added + count <= FEW_POSTINGS:
-            memcpy(self._written + self.added, documents, 4 * count)
-        self.added += count
+        written: cython.size_t = count if keeps_all else passed
+        if written and self.added + written <= FEW_POSTINGS:
+            memcpy(self._written + self.added, documents if keeps_all else passing, 4 * written)
+        self.added += written
         return count
 
     def take_hopeful(self, eligible: Words) -> uint32:

@@ -203,8 +203,11 @@ class _Search:
             return 0
         needed: cython.double = self.best.threshold - self._partition()
         count: uint32 = 0
-        lane: cython.p_void
-        for lane in self.essential[: self.essentials]:
+        alone: cython.bint = self.essentials == 1
+        while self.essentials:  # the commonest last, since most of what it scores is not kept
+            self.essentials -= 1
+            self.tally.last_chance = not self.essentials
+            lane: cython.p_void = self.essential[self.essentials]
             if choices * _PROBE_COST < cython.cast(Lane, lane).density * size:  # the filter drives
                 if not count:
                     bits: Bytes = cython.cast(Bytes, self.eligible)
@@ -213,7 +216,8 @@ class _Search:
                     )
                 cython.cast(Lane, lane).probe(self.tally, self.tally.candidates, count, needed)
             else:
-                cython.cast(Lane, lane).scan(self.tally, needed, self.essentials == 1)
+                cython.cast(Lane, lane).scan(self.tally, needed, alone)
+        self.tally.last_chance = False
         if not self.tally.has_hopeful:
             return 0
         if not self.allowed and not self.part.dead:
