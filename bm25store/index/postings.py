@@ -322,18 +322,26 @@ def set_bits(bits: Bytes, words: uint32, base: uint32, out: Numbers) -> uint32:
     """List the bits that are set, counting from `base`, and return how many. May write 3 more."""
     first: Numbers = out
     top: uint64 = _ONE << 63  # keeps the count of zeros defined
-    index: uint32
+    source: Loose64 = cython.cast(Loose64, bits)
+    index: cython.size_t = 0
     step: uint32
-    for index in range(words):
-        word: uint64 = cython.cast(Loose64, bits)[index].value
+    while index < words:
+        word: uint64 = source[index].value
+        if (
+            not word
+            and index + 4 <= words
+            and not (source[index + 1].value | source[index + 2].value | source[index + 3].value)
+        ):
+            index += 4
+            continue
         after: Numbers = out + count_ones(word)
         while word:  # four at a time, because this branch is hard to predict
             for step in range(4):
-                out[step] = base + trailing_zeros(word | top)
+                out[step] = base + 64 * index + trailing_zeros(word | top)
                 word &= word - 1
             out += 4
         out = after
-        base += 64
+        index += 1
     return out - first
 
 

@@ -37,6 +37,12 @@ class Postings:
     if TYPE_CHECKING:
         documents: int
 
+    def is_empty(self) -> bool:
+        return not any(
+            self.lists[part].count
+            for part in range(self._memory.size // cython.sizeof(PostingList))
+        )
+
 
 @cython.final
 @cython.cclass

@@ -52,9 +52,8 @@ class Blend:
         self.view, self.weights = view, weights
         self._cursor, self._used = Cursor(), Buffer()
         self._used.zeroed(view.size // 64)
-        self._frequencies = cython.cast(
-            Floats, calloc(view.size + 1, 4)
-        )  # untouched pages are free
+        # Pages that are never touched cost nothing.
+        self._frequencies = cython.cast(Floats, calloc(view.size + 1, 4))
         if not self._frequencies:
             raise MemoryError
 
@@ -105,9 +104,13 @@ class Blend:
         return _written(self.view, held, self._frequencies)
 
 
-def postings_of(view: View, live: BitMap) -> Postings:
-    """A term that these documents have, once each."""
-    return _written(view, mask_of(live, view.size), cython.NULL)
+def postings_of(view: View, live: BitMap, without: BitMap | None = None) -> Postings:
+    """A term that these documents have, once each. `without` is as in `Blend.finish`."""
+    postings: Postings = _written(
+        view, mask_of(live - without if without else live, view.size), cython.NULL
+    )
+    postings.documents += len(without or ())
+    return postings
 
 
 @cython.cfunc

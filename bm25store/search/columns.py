@@ -13,9 +13,19 @@ from cython.cimports.bm25store.index.postings import Cursor, set_bits
 from cython.cimports.bm25store.index.segment import Segment
 from cython.cimports.bm25store.index.terms import TermCursor
 from cython.cimports.bm25store.index.view import View
-from cython.cimports.bm25store.native import Bytes, Numbers, Words, uint8, uint32, uint64
+from cython.cimports.bm25store.native import (
+    Bytes,
+    Numbers,
+    Words,
+    count_ones,
+    trailing_zeros,
+    uint8,
+    uint32,
+    uint64,
+)
 from cython.cimports.bm25store.search.best import Best
 from cython.cimports.bm25store.search.sets import remove_dead
+from cython.cimports.libc.string import memcmp
 
 from bm25store.index.values import NONE, OTHER
 
@@ -42,6 +52,7 @@ class _Column:
     lowest: Buffer
     highest: Buffer
     others: Buffer
+    uniform: Buffer  # a byte for each 64 documents: whether they share their lowest rank
 
     def __init__(self, segment: Segment, prefix: bytes) -> None:
         self.lowest, self.others = Buffer(), Buffer()
@@ -66,6 +77,9 @@ class _Column:
                 cursor.block += 1
             terms.advance()
 
+        self.uniform = Buffer()
+        for ordinal in range(0, segment.documents, 64):
+            self.uniform.extend(1)[0] = not memcmp(lowest + ordinal, lowest + ordinal + 1, 4 * 63)
         self.highest = self.lowest
         if self.others.size:
             self.highest = Buffer()
@@ -94,6 +108,25 @@ class _Column:
         for bit in range(self.others.size // 8):
             chosen: uint64 = pairs[2 * bit + 1] - first_rank < count
             words[pairs[2 * bit] >> 6] |= chosen << (pairs[2 * bit] & 63)
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def count(self, words: Words, counts: Numbers) -> cython.void:
+        """Add one to the count of each rank that each of these documents has."""
+        index: cython.size_t
+        for index in range(self.uniform.size):
+            word: uint64 = words[index]
+            ranks: Numbers = cython.cast(Numbers, self.lowest.data) + 64 * index
+            if word and self.uniform.data[index]:  # neighbours often come from one source
+                counts[ranks[0]] += count_ones(word)
+                continue
+            while word:
+                counts[ranks[trailing_zeros(word)]] += 1
+                word &= word - 1
+        pairs: Numbers = cython.cast(Numbers, self.others.data)
+        for index in range(self.others.size // 8):
+            ordinal: uint32 = pairs[2 * index]
+            counts[pairs[2 * index + 1]] += (words[ordinal >> 6] >> (ordinal & 63)) & 1
 
 
 def in_ranges(view: View, prefix: bytes, ranges: list) -> BitMap:
@@ -133,23 +166,12 @@ def value_counts(view: View, prefix: bytes, documents: BitMap) -> dict[bytes, in
     mask: Mask = mask_of(documents, view.size)
     totals: dict = {}
     memory: Buffer = Buffer()
-    ordinals: Buffer = Buffer()
     part: uint32
-    ordinal: uint32
+    index: uint32
     for part in range(view.count):
-        words: Words = mask.words + view.parts[part].base // 64
-        if not _list(words, view.parts[part].documents, ordinals):
-            continue
         column: _Column = _column(view.segments[part], prefix)
         counts: Numbers = cython.cast(Numbers, memory.zeroed(4 * (column.values + 1)))
-        for ordinal in cython.cast(Numbers, ordinals.data)[: ordinals.size // 4]:
-            counts[cython.cast(Numbers, column.lowest.data)[ordinal]] += 1
-        pairs: Numbers = cython.cast(Numbers, column.others.data)
-        index: cython.size_t
-        for index in range(column.others.size // 8):
-            counts[pairs[2 * index + 1]] += (
-                words[pairs[2 * index] >> 6] >> (pairs[2 * index] & 63)
-            ) & 1
+        column.count(mask.words + view.parts[part].base // 64, counts)
         terms: TermCursor = _terms_of(view.segments[part])
         for index in range(1, column.values + 1):
             if counts[index]:

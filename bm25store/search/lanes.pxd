@@ -12,7 +12,7 @@ cdef class Lane:
     cdef float ceiling    # in the current stretch
     cdef double beneath   # the ceilings of the terms that are probed after it
     cdef Curve _curve, _ceiling_curve
-    cdef uint32 _next     # none of its remaining postings comes earlier
+    cdef uint32 next      # none of its remaining postings comes earlier
     cdef uint32 _bounded  # the last block that `ceiling` covers
     cdef uint32 _decoded, _at
     cdef float[136] _frequencies
@@ -20,5 +20,6 @@ cdef class Lane:
     cdef int open(self, Parts part, uint32 index) except -1 nogil
     cdef bint bound(self, uint32 start, uint32 end) noexcept nogil
     cdef int scan(self, Tally tally, double needed, bint alone) except -1 nogil
+    cdef int list_into(self, Tally tally) except -1 nogil
     cdef bint _is_hopeless(self, double needed) noexcept nogil
     cdef int probe(self, Tally tally, Numbers candidates, uint32 count, double needed) except -1 nogil

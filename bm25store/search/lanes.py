@@ -21,20 +21,20 @@ class Lane:
     def open(self, part: Parts, index: uint32) -> cython.int:
         self.cursor.open(self.term.postings.lists + index)
         self.density = self.cursor.list.count / cython.cast(cython.float, part.documents)
-        self._next = 0 if self.cursor.list.count else _NONE
+        self.next = 0 if self.cursor.list.count else _NONE
         self._bounded, self._decoded = 0, _NONE
         return 0
 
     def bound(self, start: uint32, end: uint32) -> cython.bint:
         """Set `ceiling` for a stretch after the last; False if the term is surely not in it."""
-        if self._next >= end:
+        if self.next >= end:
             return False
         skips: Skips = self.cursor.skips
         first: uint32 = self._bounded
         while skips[first].last < start:
             first += 1
             if first == self.cursor.blocks:
-                self._next = _NONE
+                self.next = _NONE
                 return False
         last: uint32 = first
         while last + 1 < self.cursor.blocks and skips[last].last < end - 1:
@@ -58,8 +58,8 @@ class Lane:
             frequencies: Floats = self._frequencies
             first: uint32 = 0
             if self.cursor.bits:
-                self._next = self.cursor.window_start()
-                if self._next >= tally.end:
+                self.next = self.cursor.window_start()
+                if self.next >= tally.end:
                     return 0
                 frequencies = tally.frequencies
                 self.cursor.frequencies(self.term.weights.values, frequencies)
@@ -75,14 +75,38 @@ class Lane:
                 cython.address(self._curve), documents + first, frequencies + first, needed
             )
             if first < self.cursor.count:
-                self._next, self._at = documents[first], first
+                self.next, self._at = documents[first], first
                 return 0
             self._decoded = _NONE
             if self.cursor.block + 1 == self.cursor.blocks:
                 break
             start = documents[first - 1] + 1
-        self._next = _NONE
+        self.next = _NONE
         return 0
+
+    def list_into(self, tally: Tally) -> cython.int:
+        """Make its documents in the stretch the candidates, unscored, and count them."""
+        out: Numbers = tally.candidates
+        start: uint32 = tally.start
+        self.next = _NONE
+        while self.cursor.seek(start):
+            self.cursor.load()
+            if self.cursor.bits and self.cursor.window_start() >= tally.end:
+                self.next = tally.end
+                break
+            documents: Numbers = self.cursor.documents()
+            end: Numbers = documents + self.cursor.count
+            while documents[0] < start:
+                documents += 1
+            while documents[0] < tally.end:
+                out[0] = documents[0]
+                out += 1
+                documents += 1
+            if documents < end:
+                self.next = documents[0]
+                break
+            start = self.cursor.skips[self.cursor.block].last + 1
+        return out - tally.candidates
 
     def _is_hopeless(self, needed: cython.double) -> cython.bint:
         skip: Skips = self.cursor.skips + self.cursor.block

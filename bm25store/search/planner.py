@@ -184,7 +184,7 @@ class Planner:
         if term.end == end or edits:
             name, blend = self._expansions(term, field, exact, term.end == end, edits, marked)
             ways.append(Has(blend, None))
-            if scored and blend.documents > exact.documents:
+            if scored and not blend.is_empty():
                 weight = boost * _EXPANSION_WEIGHT * (term.weight if term.strong else 1)
                 expansion = self.plan.score(name, blend, weight, field)
                 # The exact word earns all that an expansion ever could, and its own score too.
@@ -211,19 +211,27 @@ class Planner:
     ) -> tuple[str, Postings]:
         token = term.token
         name = token.form.decode(errors="replace") + "*" * completes + f"~{edits}" * bool(edits)
-        if (name, field) not in self._blends:
-            blend = Blend(self.view, self.plan.weights(field))
-            prefix = token.key[:1] + token.form[:LONGEST_PREFIX]
-            near = words.near_words(self.view, token.form, edits) if edits else {}
+        if (name, field) in self._blends:
+            return name, self._blends[name, field]
+        view, weights = self.view, self.plan.weights(field)
+        prefix = token.key[:1] + token.form[:LONGEST_PREFIX]
+        near = words.near_words(view, token.form, edits) if edits else {}
+        if marked:
+            self.marks.words.extend((words.text_of(key), field) for key in near)
+            self.marks.prefixes += [(prefix, field)] * completes
+        if len(token.form.decode(errors="replace")) == 1 and not edits:
+            # One letter starts so many words that how often says little, and is dear to count.
+            exactly = Has(exact, weights if weights.has_zero else None).matching(view, None)
+            found = postings_of(view, words.with_completion(view, prefix, weights), exactly)
+        else:
+            blend = Blend(view, weights)
             if completes:
                 words.add_completions(blend, prefix)
             for key, distance in near.items():
-                blend.add(self.view.look_up(key), _BY_EDITS[distance])
-            if marked:
-                self.marks.words.extend((words.text_of(key), field) for key in near)
-                self.marks.prefixes += [(prefix, field)] * completes
-            self._blends[name, field] = blend.finish(without=exact)
-        return name, self._blends[name, field]
+                blend.add(view.look_up(key), _BY_EDITS[distance])
+            found = blend.finish(without=exact)
+        self._blends[name, field] = found
+        return name, found
 
     def _synonyms(
         self, label: object, texts: list[str], field: str | None, marked: bool

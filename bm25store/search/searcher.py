@@ -7,7 +7,6 @@ from bm25store.query.nodes import Phrase, Term
 from bm25store.search import filters
 from bm25store.search.columns import first_by_value, in_ranges
 from bm25store.search.plan import Plan
-from bm25store.search.planner import Planner
 from bm25store.search.scorers import Scorer, field_weights
 from bm25store.search.scoring import Formula
 
@@ -68,6 +67,8 @@ class Searcher:
             if len(tests) == 1 and plan.demand(tests[0]):
                 return plan
             plan = Plan(self.formula, self.analysis)
+        from bm25store.search.planner import Planner
+
         Planner(plan, self.analysis, match, prefix, fuzzy).add(query)
         return plan
 

@@ -9,10 +9,10 @@ required, the rarest of those is the only essential one.
 
 import cython
 from cython.cimports.bm25store.buffer import Buffer
-from cython.cimports.bm25store.index.masks import Mask
+from cython.cimports.bm25store.index.masks import Mask, keep
 from cython.cimports.bm25store.index.postings import WINDOW, set_bits
 from cython.cimports.bm25store.index.view import Parts, View
-from cython.cimports.bm25store.native import Bytes, Words, count_ones, uint32, uint64
+from cython.cimports.bm25store.native import Bytes, Numbers, Words, count_ones, uint32, uint64
 from cython.cimports.bm25store.search.best import Best, Scored
 from cython.cimports.bm25store.search.lanes import Lane
 from cython.cimports.bm25store.search.phrases import PhraseTest
@@ -28,6 +28,8 @@ _OPTIONAL_SHARE = cython.declare(cython.double, 0.8)
 # A first pass over the terms that have this share of the postings finds a threshold to start at.
 _RARE_SHARE = cython.declare(cython.double, 0.003)
 _LEAST_TERMS_TO_PRIME = cython.declare(uint32, 3)
+# A required term in fewer than this share of documents rules out more than pruning would.
+_SELECTIVE = cython.declare(cython.float, 0.25)
 
 
 def top_k(
@@ -197,11 +199,20 @@ class _Search:
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def _stretch(self) -> cython.int:
+        if self.required and cython.cast(Lane, self.lanes[self.count - 1]).next >= self.tally.end:
+            return 0
         size: uint32 = self.tally.end - self.tally.start
         choices: uint32 = self._find_eligible() if self.allowed else size
         if not choices:
             return 0
-        needed: cython.double = self.best.threshold - self._partition()
+        rest: cython.double = self._partition()
+        needed: cython.double = self.best.threshold - rest
+        if (
+            self.essentials
+            and self.required > 1
+            and cython.cast(Lane, self.lanes[self.count - 2]).density < _SELECTIVE
+        ):
+            return self._intersect(rest)
         count: uint32 = 0
         alone: cython.bint = self.essentials == 1
         while self.essentials:  # the commonest last, since most of what it scores is not kept
@@ -225,6 +236,27 @@ class _Search:
         if not self.allowed:
             self._find_eligible()
         return self._complete(self.tally.take_hopeful(self.eligible))
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _intersect(self, rest: cython.double) -> cython.int:
+        """Find the documents that have every required term first, and score only those."""
+        candidates: Numbers = self.tally.candidates
+        lead: cython.p_void = self.essential[0]
+        count: uint32 = cython.cast(Lane, lead).list_into(self.tally)
+        if self.allowed:
+            count = keep(candidates, count, self.allowed + self.part.base // 64, True)
+        if self.part.dead:
+            count = keep(candidates, count, self.part.dead, False)
+        slot: uint32
+        for slot in range(2, self.required + 1):
+            count = cython.cast(Lane, self.lanes[self.count - slot]).cursor.probe(
+                candidates, count, cython.NULL, candidates, cython.NULL
+            )
+        cython.cast(Lane, lead).beneath, self.optional[self.optionals] = rest, lead
+        self.optionals += 1
+        return self._complete(count)
 
     @cython.cfunc
     @cython.nogil
@@ -264,15 +296,18 @@ class _Search:
     def _find_eligible(self) -> uint32:
         """Mark the stretch's documents that are live and allowed, and count them."""
         first: uint32 = self.tally.start // 64
+        allowed: Words = (
+            self.allowed + self.part.base // 64 + first if self.allowed else self.allowed
+        )
+        dead: Words = self.part.dead + first if self.part.dead else self.part.dead
+        eligible: Words = self.eligible
         count: uint32 = 0
-        word: uint32
+        word: cython.size_t
         for word in range((self.tally.end - self.tally.start + 63) // 64):
-            bits: uint64 = ~cython.cast(uint64, 0)
-            if self.allowed:
-                bits = self.allowed[self.part.base // 64 + first + word]
-            if self.part.dead:
-                bits &= ~self.part.dead[first + word]
-            self.eligible[word] = bits
+            bits: uint64 = allowed[word] if allowed else ~cython.cast(uint64, 0)
+            if dead:
+                bits &= ~dead[word]
+            eligible[word] = bits
             count += count_ones(bits)
         return count
 

@@ -3,34 +3,68 @@
 A word is indexed as a term if it is its own stem, and otherwise as a form too (tokens.py).
 """
 
+from __future__ import annotations
+
 import cython
 from cython.cimports.bm25store.analysis import scanner, tokens
 from cython.cimports.bm25store.buffer import Buffer
+from cython.cimports.bm25store.index.masks import Mask
+from cython.cimports.bm25store.index.postings import Cursor
 from cython.cimports.bm25store.index.terms import TermCursor
 from cython.cimports.bm25store.index.view import View
-from cython.cimports.bm25store.native import Bytes, Numbers, Output, uint8, uint32
+from cython.cimports.bm25store.native import Bytes, Floats, Numbers, Output, uint8, uint32
 from cython.cimports.bm25store.search.blends import Blend
+from cython.cimports.bm25store.search.scoring import Weights
+from cython.cimports.bm25store.search.sets import remove_dead
 from cython.cimports.libc.string import memcmp, memcpy, memset
 
 from bm25store.analysis.tokens import FORM_PREFIX, TERM_PREFIX
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pyroaring import BitMap
+
 
 def add_completions(blend: Blend, prefix: bytes) -> None:
     """Add, once, each occurrence of a word whose key or form has this key's text as a prefix."""
-    cursor: TermCursor = TermCursor()
+    _complete(blend.view, prefix, blend, None, blend.weights)
+
+
+def with_completion(view: View, prefix: bytes, weights: Weights) -> BitMap:
+    """The live documents that have such a word in a field with a weight."""
+    mask: Mask = Mask(view.size)
+    _complete(view, prefix, None, mask, weights)
+    remove_dead(view, mask)
+    return mask.bitmap()
+
+
+@cython.cfunc
+def _complete(
+    view: View, prefix: bytes, blend: Blend | None, mask: Mask | None, weights: Weights
+) -> cython.int:
+    terms: TermCursor = TermCursor()
+    cursor: Cursor = Cursor()
+    scope: Floats = cython.NULL
+    if weights.has_zero:
+        scope = weights.values
     part: uint32
     start: bytes
     for start in (prefix, FORM_PREFIX + prefix[1:]) if prefix[:1] == TERM_PREFIX else (prefix,):
-        for part in range(blend.view.count):
-            _seek(cursor, blend.view, part, start)
-            while _starts_with(cursor, start):
+        for part in range(view.count):
+            _seek(terms, view, part, start)
+            while _starts_with(terms, start):
                 # A form whose stem has the prefix too is counted there.
-                is_form: cython.bint = cursor.key[0] == tokens.FORMS
-                if not _is_annotated(cursor) or (
-                    is_form and cursor.key[cursor.size - 1] < len(start) - 1
-                ):
-                    blend.add_list(part, cython.address(cursor.list), 1)
-                cursor.advance()
+                is_form: cython.bint = terms.key[0] == tokens.FORMS
+                counts: cython.bint = (
+                    terms.key[terms.size - 1] < len(start) - 1 if is_form else _is_word(terms)
+                )
+                if counts and blend is not None:
+                    blend.add_list(part, cython.address(terms.list), 1)
+                elif counts:
+                    cursor.open(cython.address(terms.list))
+                    mask.add_list(cursor, view.parts[part].base, scope)
+                terms.advance()
+    return 0
 
 
 def common_completions(view: View, prefix: bytes, count: uint32) -> set[bytes]:
