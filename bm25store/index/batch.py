@@ -9,6 +9,7 @@ from cython.cimports.bm25store.index.documents import DocumentWriter
 from cython.cimports.bm25store.index.inverter import Inverter
 from cython.cimports.bm25store.index.postings import MOST_FIELDS
 from cython.cimports.bm25store.index.postings_writer import PostingsWriter
+from cython.cimports.bm25store.index.tape import Tape
 from cython.cimports.bm25store.index.terms import TermWriter
 from cython.cimports.bm25store.index.values import collect_keys, id_key, utf8
 from cython.cimports.bm25store.native import Bytes, Words, uint32, uint64
@@ -16,6 +17,7 @@ from cython.cimports.bm25store.native import Bytes, Words, uint32, uint64
 from bm25store import limits
 from bm25store.analysis.tokens import SPARSE_PREFIX
 from bm25store.index import compression, packing, streams
+from bm25store.index.background import in_background
 from bm25store.index.inverter import ITEM_GAP
 from bm25store.index.rules import (
     LEAST_SPARSE_WEIGHT,
@@ -35,7 +37,9 @@ if TYPE_CHECKING:
     from bm25store.index.settings import Settings
 
 # What one batch may need at its peak. A writer holds two: one filling, one being encoded.
-BATCH_BYTES = 176 << 20
+BATCH_BYTES = 188 << 20
+# Enough to be worth the wait for the GIL at each end.
+_TAPE_BYTES = cython.declare(cython.size_t, 3 << 20)
 _DOCUMENT_BYTES = cython.declare(cython.Py_ssize_t, limits.DOCUMENT_BYTES)
 _MOST_ITEMS = cython.declare(cython.Py_ssize_t, (1 << 31) // ITEM_GAP)
 
@@ -57,7 +61,11 @@ class Batch:
     _scans: cython.bint
     _pack: Any
     _scanner: Scanner
+    _tape: Tape
     _inverter: Inverter
+    _absorbing: Any  # the future of the inverter's work on `_handed`
+    _handed: Buffer
+    _inverter_bytes: cython.size_t  # before that work
     _documents: DocumentWriter
     _scratch: Buffer  # handed from batch to batch, since fresh memory is slow to touch
     _lengths: Buffer
@@ -73,6 +81,7 @@ class Batch:
         self._not_metadata = {*self._fields, "id", "vector", "sparse"}
         self._pack = packing.packer()
         self._inverter = Inverter(after._inverter.vocabulary.count if after is not None else 0)
+        self._tape, self._handed = Tape(), Buffer()
         self._scanner, self._documents, self._prefixes = Scanner(), DocumentWriter(), {}
         self._scratch = after._scratch if after is not None else Buffer()
         self._lengths, self._field_lengths, self._vectors = Buffer(), Buffer(), Buffer()
@@ -100,7 +109,22 @@ class Batch:
     def is_full(self, fraction: cython.int = 1) -> bool:
         """Whether it has 1 / `fraction` of what a batch may."""
         held: cython.size_t = 2 * (self._documents.size() + self._vectors.size) + 160 * self.count
-        return fraction * (held + self._inverter.memory()) >= BATCH_BYTES
+        unabsorbed: cython.size_t = self._tape.entries.size + self._handed.size
+        return fraction * (held + self._inverter_bytes + 3 * unabsorbed) >= BATCH_BYTES
+
+    def is_due(self) -> bool:
+        """Whether it is full, or has enough on its tape to `hand_over`."""
+        return self._tape.entries.size >= _TAPE_BYTES or self.is_full()
+
+    def hand_over(self) -> None:
+        self._wait()
+        self._handed = self._tape.swap(self._handed)
+        self._absorbing = in_background(self._inverter.absorb, self._handed)
+
+    def _wait(self) -> None:
+        if self._absorbing is not None:
+            self._absorbing.result()
+        self._absorbing, self._inverter_bytes = None, self._inverter.memory()
 
     def add(self, document: Any, vector: bytes = b"") -> None:
         """Take a document whole, or raise and take none of it."""
@@ -123,11 +147,11 @@ class Batch:
             self._log(key, keys, texts, lengths)
             for token, weight in sparse.items() if sparse else ():
                 if weight >= LEAST_SPARSE_WEIGHT:
-                    self._inverter.add_real(sparse_key(token), weight)
+                    self._tape.add_real(sparse_key(token), weight)
         except BaseException:
-            self._inverter.undo_document()
+            self._tape.undo_document()
             raise
-        self._inverter.end_document()
+        self._tape.end_document()
 
         weighted: cython.double = 0
         field: uint32 = 0
@@ -181,30 +205,30 @@ class Batch:
     def _log(
         self, key: bytes, keys: list, texts: list, lengths: cython.pointer[uint32]
     ) -> cython.int:
-        self._inverter.add_key(key)
+        self._tape.add_key(key)
         for key in keys:
-            self._inverter.add_key(key)
+            self._tape.add_key(key)
         field: uint32
         for field in range(len(texts)):
-            self._inverter.start_field(field)
+            self._tape.start_field(field)
             text = texts[field]
             if isinstance(text, list):
                 for item in text:
                     self._log_text(item)
-                    self._inverter.start_item()
+                    self._tape.start_item()
             elif text is not None:
                 self._log_text(text)
-            lengths[field] = self._inverter.length
+            lengths[field] = self._tape.length
         return 0
 
     @cython.cfunc
     def _log_text(self, text: Any) -> cython.int:
         exact: str = text if type(text) is str else str.__str__(text)
         if self._scans:
-            self._scanner.scan(exact, self._inverter)
+            self._scanner.scan(exact, self._tape)
         else:
             for token in self._analyzer.tokens(exact):
-                self._inverter.add_token(token)
+                self._tape.add_token(token)
         return 0
 
     def totals(self) -> list[int]:
@@ -213,8 +237,11 @@ class Batch:
 
     def stem(self) -> None:
         """The part of encoding that needs the GIL throughout. No document may follow."""
+        self._wait()
+        self._inverter.absorb(self._tape.entries)
         self._inverter.stem(self._analyzer.stemmer())
-        self._ids, self._ordinals, self._scanner = [], {}, Scanner()
+        self._ids, self._ordinals = [], {}
+        self._scanner = self._tape = self._handed = None
 
     def encode_terms(self) -> dict[int, bytes]:
         postings: PostingsWriter = PostingsWriter(self._fields.values(), 0, 0)

@@ -7,39 +7,33 @@ once, and a counting sort gathers every key's occurrences, already in order of d
 from __future__ import annotations
 
 import cython
-from cython.cimports.bm25store.analysis import scanner, tokens
-from cython.cimports.bm25store.analysis.scanner import Sink, Span
-from cython.cimports.bm25store.analysis.tokens import Token, form_key, width_key
+from cython.cimports.bm25store.analysis.tokens import form_key
 from cython.cimports.bm25store.buffer import Buffer
-from cython.cimports.bm25store.index.inverter import (
+from cython.cimports.bm25store.index.inverter import LOOKAHEAD
+from cython.cimports.bm25store.index.key_sort import Ranked, sort_keys
+from cython.cimports.bm25store.index.postings import DOCUMENT_SHIFT, FIELD_SHIFT, layout_of
+from cython.cimports.bm25store.index.postings_writer import PostingsWriter
+from cython.cimports.bm25store.index.tape import (
     ADVANCES,
     CONTROL,
     NEXT_DOCUMENT,
     NEXT_ITEM,
-    QUEUE,
-    QUEUE_BYTES,
-    STAYS,
+    SIZE_SHIFT,
+    STEMS,
     VALUED,
-    Queued,
 )
-from cython.cimports.bm25store.index.key_sort import Ranked, sort_keys
-from cython.cimports.bm25store.index.postings import DOCUMENT_SHIFT, FIELD_SHIFT, layout_of
-from cython.cimports.bm25store.index.postings_writer import PostingsWriter
 from cython.cimports.bm25store.index.terms import TermWriter
 from cython.cimports.bm25store.index.vocabulary import Vocabulary
 from cython.cimports.bm25store.native import (
     Bytes,
-    FloatBits,
     Floats,
-    Loose64,
+    Loose32,
     Numbers,
     Output,
     Words,
-    uint8,
     uint32,
     uint64,
 )
-from cython.cimports.libc.string import memcpy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,120 +47,65 @@ _NO_FORM = cython.declare(uint32, 0x7FFFFFFF)
 
 @cython.final
 @cython.cclass
-class Inverter(Sink):
-    """`length` counts the tokens of the current field that take a position."""
+class Inverter:
+    """Its log is the tape with each key replaced by its number, in the rest of the u32."""
 
     def __init__(self, expected_keys: cython.size_t) -> None:
         self.vocabulary = Vocabulary(expected_keys)
         self._log, self._stemmable = Buffer(), Buffer()
         self._targets, self._scratch = Buffer(), Buffer()
 
-    def take(self, span: cython.pointer[Span]) -> cython.int:
-        advances: cython.bint = span.kind in (
-            scanner.WORD,
-            scanner.HAN_CHARACTER,
-            scanner.CHARACTER,
-        )
-        self.length += advances
-        namespace: uint8 = tokens.COMPOUNDS if span.kind == scanner.COMPOUND else tokens.TERMS
-        self._enqueue(namespace, span.text, span.size, ADVANCES if advances else STAYS, span.stems)
-        if span.kind == scanner.CAMEL:
-            form: bytes = cython.cast(cython.p_char, span.text)[: span.size]
-            self.add_key(width_key(b"t" + form, span.width))
-        return 0
-
-    def add_token(self, token: Token) -> cython.int:
-        text: Bytes = self._padded(token.form)
-        span: Span = Span(token.kind, token.stems, token.width, 0, 0, text, len(token.form))
-        return self.take(cython.address(span))
-
-    def add_key(self, key: bytes) -> cython.int:
-        text: Bytes = self._padded(key)
-        return self._enqueue(text[0], text + 1, len(key) - 1, STAYS, False)
-
-    def add_real(self, key: bytes, value: cython.float) -> cython.int:
-        converted = cython.declare(FloatBits)
-        converted.real = value
-        self._log.append32(self._intern(key) << 2 | VALUED)
-        return self._log.append32(converted.bits)
-
-    def start_field(self, field: uint32) -> cython.int:
-        self.length = 0
-        return self._log.append32(field << 2 | CONTROL)
-
-    def start_item(self) -> cython.int:
-        return self._log.append32(NEXT_ITEM << 2 | CONTROL)
-
-    def end_document(self) -> cython.int:
-        self._log.append32(NEXT_DOCUMENT << 2 | CONTROL)
-        self._document_start = self._log.size
-        return 0
-
-    def undo_document(self) -> cython.int:
-        """Forget all since the last `end_document`."""
-        self._drain()
-        self._log.size = self._document_start
-        return 0
-
     def memory(self) -> cython.size_t:
         """About how many bytes inverting will need."""
         return 4 * self._log.size + self.vocabulary.memory() + 56 * self.vocabulary.count
 
-    def _enqueue(
-        self, namespace: uint8, text: Bytes, size: uint32, kind: uint32, stems: cython.bint
-    ) -> cython.int:
-        """Log a key. Its number is looked up a little later, when its slot has been fetched."""
-        if self._queued == QUEUE or self._queued_bytes + size + 16 > QUEUE_BYTES:
-            self._drain()
-        key: Output = self._queued_keys + self._queued_bytes
-        key[0] = namespace
-        offset: uint32 = 0
-        while offset < size:  # by words, as a call to memcpy costs more than a short key does
-            cython.cast(Loose64, key + 1 + offset).value = cython.cast(Loose64, text + offset).value
-            offset += 8
-        self._queue[self._queued] = Queued(
-            0, self._log.size // 4, self._queued_bytes, size + 1, stems
-        )
-        self._queued += 1
-        self._queued_bytes += size + 1
-        if self._log.size + 16 > self._log.capacity:
-            self._log.reserve(16)
-        cython.cast(Numbers, self._log.data + self._log.size)[0] = kind
-        self._log.size += 4
-        return 0
+    def absorb(self, entries: Buffer) -> None:
+        """Log a tape's entries. It runs without the GIL."""
+        tape: Bytes = entries.data
+        end: Bytes = tape + entries.size
+        with cython.nogil:
+            while tape < end:
+                tape = self._absorb_some(tape, end)
 
-    def _drain(self) -> cython.int:
-        vocabulary: Vocabulary = self.vocabulary
+    def _absorb_some(self, tape: Bytes, end: Bytes) -> Bytes:
+        entries = cython.declare(Bytes[LOOKAHEAD])
+        hashes = cython.declare(uint64[LOOKAHEAD])
+        count: uint32 = 0
+        entry: uint32
+        while count < LOOKAHEAD and tape < end:
+            entries[count], entry = tape, cython.cast(Loose32, tape).value
+            tape += 4
+            if entry & 3 != CONTROL:
+                hashes[count] = self.vocabulary.expect(tape, entry >> SIZE_SHIFT)
+                tape += (entry >> SIZE_SHIFT) + 4 * (entry & 3 == VALUED)
+            count += 1
+
+        out: Numbers = cython.cast(Numbers, self._log.reserve(8 * count))
         index: uint32
-        for index in range(self._queued):
-            key: Bytes = self._queued_keys + self._queue[index].start
-            self._queue[index].mixed = vocabulary.expect(key, self._queue[index].size)
-        for index in range(self._queued):
-            queued: Queued = self._queue[index]
-            known: uint32 = vocabulary.count
-            number: uint32 = vocabulary.intern(
-                self._queued_keys + queued.start, queued.size, queued.mixed
-            )
-            if number == known and queued.stems:
-                self._stemmable.append32(number)
-            cython.cast(Numbers, self._log.data)[queued.entry] |= number << 2
-        self._queued = self._queued_bytes = 0
-        return 0
-
-    def _padded(self, text: bytes) -> Bytes:
-        """A copy with readable bytes after it, good until the next."""
-        self._scratch.size = 0
-        memcpy(self._scratch.extend(len(text)), cython.cast(cython.p_char, text), len(text))
-        return self._scratch.data
+        for index in range(count):
+            entry = out[0] = cython.cast(Loose32, entries[index]).value
+            if entry & 3 != CONTROL:
+                key: Bytes = entries[index] + 4
+                known: uint32 = self.vocabulary.count
+                number: uint32 = self.vocabulary.intern(key, entry >> SIZE_SHIFT, hashes[index])
+                if number == known and entry & STEMS:
+                    self._stemmable.append32(number)
+                out[0] = number << 2 | (entry & 3)
+                if entry & 3 == VALUED:
+                    out += 1
+                    out[0] = cython.cast(Loose32, key + (entry >> SIZE_SHIFT)).value
+            out += 1
+        self._log.size = cython.cast(Output, out) - self._log.data
+        return tape
 
     def _intern(self, key: bytes) -> cython.int:
-        self._drain()
-        text: Bytes = self._padded(key)
-        return self.vocabulary.intern(text, len(key), self.vocabulary.expect(text, len(key)))
+        self._scratch.size = 0
+        self._scratch.append(cython.cast(cython.p_char, key), len(key))
+        padded: Bytes = self._scratch.data
+        return self.vocabulary.intern(padded, len(key), self.vocabulary.expect(padded, len(key)))
 
     def stem(self, stem: Stem) -> None:
         """Decide which term, and which form if any, each logged number counts for."""
-        self._drain()
         vocabulary: Vocabulary = self.vocabulary
         self._words = vocabulary.count
         targets: Numbers = cython.cast(Numbers, self._targets.extend(8 * self._words))

@@ -11,8 +11,8 @@ cdef class Vocabulary:
     cdef Buffer _table, _keys, _ends
     cdef size_t _mask
 
-    cdef uint64 expect(self, Bytes key, uint32 size) noexcept
-    cdef int intern(self, Bytes key, uint32 size, uint64 mixed) except -1
+    cdef uint64 expect(self, Bytes key, uint32 size) noexcept nogil
+    cdef int intern(self, Bytes key, uint32 size, uint64 mixed) except -1 nogil
     cdef Bytes key(self, uint32 number) noexcept nogil
     cdef uint32 size(self, uint32 number) noexcept nogil
     cdef size_t memory(self) noexcept

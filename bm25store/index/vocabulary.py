@@ -45,7 +45,8 @@ class Vocabulary:
         slots[index] = Slot(head, check, self.count)
         self.count += 1
         if 2 * self.count > self._mask:
-            self._grow()
+            with cython.gil:
+                self._grow()
         return self.count - 1
 
     def key(self, number: uint32) -> Bytes:
@@ -79,6 +80,7 @@ class Vocabulary:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def _word(text: Bytes, size: uint32) -> uint64:
     """The first eight of one or more bytes, as a number."""
@@ -87,6 +89,7 @@ def _word(text: Bytes, size: uint32) -> uint64:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def _hash(head: uint64, key: Bytes, size: uint32) -> uint64:
     mixed: uint64 = (head ^ _SEED) * _MIXER
@@ -99,6 +102,7 @@ def _hash(head: uint64, key: Bytes, size: uint32) -> uint64:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def _same_after_head(left: Bytes, right: Bytes, size: uint32) -> cython.bint:
     offset: uint32 = 8

@@ -9,6 +9,7 @@ from pyroaring import BitMap
 
 from bm25store.errors import DocumentError
 from bm25store.index import merging, packing, streams, vectors
+from bm25store.index.background import in_background
 from bm25store.index.batch import Batch
 from bm25store.index.draft import Draft
 from bm25store.index.manifest import empty_segment
@@ -85,8 +86,8 @@ class Writer:
                 self._first_without_vector = {"id": document["id"]}
             self._batch.add(document, row)
             added += 1
-            if self._batch.is_full():
-                self._seal()
+            if self._batch.is_due():
+                self._keep_up()
         return added
 
     def _embedding(
@@ -160,6 +161,13 @@ class Writer:
         self._merge_budget += _MERGE_BUDGET_PER_BYTE * written_bytes
 
     @_step
+    def _keep_up(self) -> None:
+        if self._batch.is_full():
+            self._seal()
+        else:
+            self._batch.hand_over()
+
+    @_step
     def _seal(self) -> None:
         """Start encoding the batch. A large one is encoded by two threads while the next fills."""
         batch, deleted = self._batch, self._batch_deleted
@@ -173,14 +181,10 @@ class Writer:
             batch.stem()
             self._append(batch, deleted, batch.encode_terms() | batch.encode_documents())
             return
-        from concurrent.futures import ThreadPoolExecutor
-
         self._collect()
-        threads = ThreadPoolExecutor(2, thread_name_prefix="bm25store")
-        documents = threads.submit(batch.encode_documents)
+        documents = in_background(batch.encode_documents)
         batch.stem()
-        self._encoding = (batch, deleted, [documents, threads.submit(batch.encode_terms)])
-        threads.shutdown(wait=False)
+        self._encoding = (batch, deleted, [documents, in_background(batch.encode_terms)])
 
     @_step
     def _collect(self) -> None:

@@ -28,6 +28,9 @@ _OPTIONAL_SHARE = cython.declare(cython.double, 0.8)
 # A first pass over the terms that have this share of the postings finds a threshold to start at.
 _RARE_SHARE = cython.declare(cython.double, 0.003)
 _LEAST_TERMS_TO_PRIME = cython.declare(uint32, 3)
+# It keeps more than k hits, since the best by a few terms are not quite the best by all.
+_SPARE_PER_TERM = cython.declare(cython.double, 0.5)
+_MOST_SPARE = cython.declare(uint32, 20)
 # A required term in fewer than this share of documents rules out more than pruning would.
 _SELECTIVE = cython.declare(cython.float, 0.25)
 
@@ -47,7 +50,8 @@ def top_k(
     search: _Search = _Search(formula, terms, any_term)
     if not search.count or not k:
         return []
-    search.best, search.phrase = Best(k), phrase
+    search.best, search.phrase = Best(k + _MOST_SPARE), phrase
+    search.best.limit = k
     if allowed is not None:
         search.allowed = allowed.words
     with cython.nogil:
@@ -124,7 +128,7 @@ class _Search:
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def _prime(self) -> cython.int:
-        """Rank by the rarest terms alone. The worst full score of those hits is a safe start."""
+        """Rank by the rarest terms alone. The k-th full score among those hits is a safe start."""
         postings: cython.double = 0
         slot: uint32
         for slot in range(self.count):
@@ -136,16 +140,21 @@ class _Search:
             if postings < 0:
                 break
             self.first -= 1
+        wanted: uint32 = self.best.limit
+        self.best.limit += min(cython.cast(uint32, self.count * _SPARE_PER_TERM), _MOST_SPARE)
         if self.first < self.count:
             self._pass()
-        self.first, self.part = 0, cython.NULL
-        lowest: cython.double = -INFINITY
-        if self.best.count == self.best.limit:
-            qsort(self.best.heap, self.best.count, cython.sizeof(Scored), _by_number)
-            lowest = INFINITY
-            for slot in range(self.best.count):
-                lowest = min(lowest, self.score_of(self.best.heap[slot].number))
-        self.best.clear(lowest * 0.999999 - 1e-30)  # those hits must be able to enter again
+        self.first, self.part, self.best.limit = 0, cython.NULL, wanted
+        found: uint32 = self.best.count if self.best.count >= wanted else 0
+        hits: cython.pointer[Scored] = self.best.heap
+        qsort(hits, found, cython.sizeof(Scored), _by_number)
+        self.best.clear(-INFINITY)
+        for slot in range(found):  # the heap grows over the hits no faster than they are read
+            number: uint32 = hits[slot].number
+            score: cython.double = self.score_of(number)
+            if score > self.best.threshold:
+                self.best.offer(score, number)
+        self.best.clear(self.best.threshold * 0.999999 - 1e-30)  # those hits must enter again
         return 0
 
     @cython.cfunc
