@@ -22,8 +22,10 @@ from bm25store.errors import DocumentError, StoreError, UsageError
 from bm25store.extras import needs_extra
 
 # Enough that a part's fixed costs vanish, yet under the 10 MB at which Dask warns of a large task.
-PART_BYTES: Final = 8 * 2**20
-IN_FLIGHT: Final = max(16, 2 * (os.cpu_count() or 1))
+CLUSTER_PART_BYTES: Final = 8 * 2**20
+CLUSTER_IN_FLIGHT: Final = 16
+# So large that the store takes a part as it is, instead of merging it with others on one core.
+LOCAL_PART_BYTES: Final = 24 * 2**20
 
 
 class _Part(NamedTuple):
@@ -36,14 +38,19 @@ def build_sharded(
     docs: Mapping[str, Any] | Iterable[Mapping[str, Any]],
     executor: Executor,
     *,
-    part_bytes: int = PART_BYTES,
-    in_flight: int = IN_FLIGHT,
+    part_bytes: int | None = None,
+    in_flight: int | None = None,
 ) -> int:
     """Do what `store.add(docs)` does, with the indexing spread over the executor's workers.
 
     At most `in_flight` parts of about `part_bytes` are in memory. Finished ones wait on disk
     beside the store, which changes only when all are done.
     """
+    local = isinstance(executor, ProcessPoolExecutor)
+    if part_bytes is None:
+        part_bytes = LOCAL_PART_BYTES if local else CLUSTER_PART_BYTES
+    if in_flight is None:
+        in_flight = max(2 * (os.cpu_count() or 1), 0 if local else CLUSTER_IN_FLIGHT)
     if part_bytes < 1 or in_flight < 1:
         raise UsageError(f"{part_bytes=} and {in_flight=} must both be at least 1")
     store.add([])  # A store that cannot be written says so now, not after hours of work.
