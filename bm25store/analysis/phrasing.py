@@ -6,7 +6,7 @@ document is one position on or, after "YouTube", two.
 
 from __future__ import annotations
 
-from itertools import islice, product
+from itertools import combinations, product
 
 import cython
 from cython.cimports.bm25store.analysis import scanner
@@ -24,14 +24,15 @@ if TYPE_CHECKING:
     Spelling = list[tuple[bytes, int]]  # keys, each with its offset from the phrase's start
     KeysStarting = Callable[[bytes], list[bytes]]
 
-# Of groups, and of spellings in one group.
-_MOST_SPELLINGS = 16
+# Of groups, and of spellings in one group. A long phrase gets fewer, to keep its cost linear.
+_MOST_SPELLINGS = 32
+_MOST_UNITS = 1024
 
 
 def spellings(
     analysis: QueryAnalyzer, text: str, sloppy: cython.bint, keys_starting: KeysStarting
 ) -> list[list[Spelling]]:
-    """In groups, the plainest first; a document with any of a group has the keys of its first.
+    """In groups, starting with the text as typed; a document with any of a group has the keys of its first.
 
     `keys_starting` lists the index's keys that have a prefix.
     """
@@ -56,11 +57,28 @@ def spellings(
         paired = False
         if (token.stems or camel) and unit is not units[-1]:
             ways += [[(key, key[-1])] for key in keys_starting(TERM_PREFIX + token.form + b"\0")]
-        choices.append([ways, [[(part.token.key, 1) for part in unit.inner]]] if camel else [ways])
-    return [
-        [_laid_out(chosen) for chosen in islice(product(*group), _MOST_SPELLINGS)]
-        for group in islice(product(*choices), _MOST_SPELLINGS)
-    ]
+        choices.append([[[(part.token.key, 1) for part in unit.inner]], ways] if camel else [ways])
+    most = min(_MOST_UNITS // len(units) + 1, _MOST_SPELLINGS)
+    groups: list = _picks(choices, most)
+    most = max(most // len(groups), min(most, 4))
+    return [[_laid_out(ways) for ways in _picks(group, most)] for group in groups]
+
+
+@cython.cfunc
+def _picks(options: list, most: cython.Py_ssize_t) -> list:
+    """Ways to take one of each list of options, starting with the fewest that are not its first."""
+    firsts: list = [listed[0] for listed in options]
+    varied: list = [index for index in range(len(options)) if len(options[index]) > 1]
+    picks: list = [firsts]
+    for count in range(1, len(varied) + 1):
+        for places in combinations(varied, count):
+            for others in product(*[options[place][1:] for place in places]):
+                if len(picks) == most:
+                    return picks
+                picks.append(firsts[:])
+                for place, other in zip(places, others, strict=True):
+                    picks[-1][place] = other
+    return picks
 
 
 @cython.cfunc
@@ -78,7 +96,7 @@ def _word_ends(analysis: QueryAnalyzer, units: list) -> set:
 
 
 @cython.cfunc
-def _laid_out(ways: tuple) -> list:
+def _laid_out(ways: list) -> list:
     spelling: list = []
     offset: cython.Py_ssize_t = 0
     for way in ways:

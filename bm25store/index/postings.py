@@ -58,6 +58,7 @@ _ONE = cython.declare(uint64, 1)
 
 
 @cython.final
+@cython.no_gc
 @cython.cclass
 class Cursor:
     """Moves over one list at a time. Output arrays need room for eight more than a block."""

@@ -20,6 +20,7 @@ from cython.cimports.libc.string import memcmp, memcpy
 
 
 @cython.final
+@cython.no_gc
 @cython.cclass
 class TermCursor:
     """While `valid`, stands on `key`, the dictionary's `number`th, whose postings are `list`."""

@@ -6,7 +6,7 @@ import pytest
 from fixtures import synthetic
 from model import assert_top, has_phrase, items
 
-from bm25store import parse
+from bm25store import Phrase, parse
 
 
 def holding(model, words, slop=0, fields=("title", "text")):
@@ -183,3 +183,12 @@ TEXTS = {
 def test_syntax(store, text, due):
     store.add({"id": id, "text": text} for id, text in TEXTS.items())
     assert "".join(sorted(hit.id for hit in store.search(parse(text)))) == due
+
+
+def test_a_phrase_is_found_however_many_camel_case_words_it_has(store):
+    typed = "useState useEffect useMemo useRef useContext useReducer useCallback done"
+    store.add([{"id": "hooks", "text": typed}, {"id": "late", "text": "useState useeffect then"}])
+    assert [hit.id for hit in store.search(Phrase(typed))] == ["hooks"]
+    store.add({"id": "early", "text": "YouTube useeffect usememo useref usecontext usereducer on"})
+    lowered = Phrase("youtube useeffect usememo useref usecontext usereducer on")
+    assert [hit.id for hit in store.search(lowered)] == ["early"]
