@@ -78,6 +78,7 @@ class _Matrix:
     """
 
     def __init__(self, stream: Stream, width: int) -> None:
+        self._stream = stream  # which owns its copy of a small last chunk
         row_bytes = 4 * width
         offsets = np.arange(0, stream.size, row_bytes)
         chunks = offsets // CHUNK_BYTES
