@@ -28,7 +28,7 @@ demo: $(CORE) .venv/with-demo
 	$(BIN)/bm25store search $(DEMO) "怎样添加自定义词典" -k 2
 
 test: $(CORE) .venv/with-test
-	$(PYTEST) --ignore tests/fronts --ignore tests/models -m "not fronts and not models"
+	$(PYTEST) --ignore tests/fronts --ignore tests/models -m "not fronts"
 
 # Needs Chromium on PATH.
 test-fronts: $(CORE) .venv/with-test .venv/with-fronts
@@ -38,7 +38,6 @@ test-fronts: $(CORE) .venv/with-test .venv/with-fronts
 # Downloads three small models from Hugging Face.
 test-models: $(CORE) .venv/with-test .venv/with-models
 	$(PYTEST) tests/models
-	$(PYTEST) tests/docs -m models
 
 # mypy reads the types of every optional library.
 lint: .venv/with-lint .venv/with-test .venv/with-fronts .venv/with-models

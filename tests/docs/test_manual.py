@@ -15,7 +15,7 @@ DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 # Pages whose examples name these run with the tests that install them.
-NEEDS = {"fronts": ("bm25store.integrations", "distributed"), "models": ("bm25store.models",)}
+NEEDS = {"fronts": ("bm25store.integrations", "distributed")}
 
 
 def read(page):
