@@ -32,8 +32,9 @@ _MOST_UNITS = 1024
 def spellings(
     analysis: QueryAnalyzer, text: str, sloppy: cython.bint, keys_starting: KeysStarting
 ) -> list[list[Spelling]]:
-    """In groups, starting with the text as typed; a document with any of a group has the keys of its first.
+    """In groups, starting with the text as typed.
 
+    A document with any spelling of a group has the keys of the group's first.
     `keys_starting` lists the index's keys that have a prefix.
     """
     units: list = []
