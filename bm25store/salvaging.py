@@ -11,7 +11,7 @@ from bm25store.index.cache import Cache
 from bm25store.index.catalog import CACHE_BYTES, read_deletes, read_manifest
 from bm25store.index.documents import Neighbours
 from bm25store.index.manifest import Manifest
-from bm25store.index.packing import vector_in
+from bm25store.index.packing import with_computed_vector
 from bm25store.index.segment import open_segment
 from bm25store.index.view import View
 from bm25store.storage import files, inspection
@@ -88,10 +88,7 @@ class Salvage:
             except CorruptStoreError:
                 self.lost += 1
                 continue
-            document = neighbours.document(record)
-            if record.row and document.get("vector") is None:
-                document["vector"] = vector_in(record.row)
-            yield document
+            yield with_computed_vector(neighbours.document(record), record.row)
 
 
 def salvage(path: Path) -> Salvage:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bm25store.errors import StoreBusyError
 from bm25store.index.catalog import catalog_of
 from bm25store.index.documents import Neighbours
-from bm25store.index.packing import vector_in
+from bm25store.index.packing import with_computed_vector
 from bm25store.index.view import View
 from bm25store.reader import Reader
 from bm25store.storage import keys
@@ -88,6 +88,4 @@ def _decoded(records: Iterator[Record], vectors: bool) -> Iterator[Document]:
     neighbours = Neighbours()
     for record in records:
         document = neighbours.document(record)
-        if vectors and record.row and document.get("vector") is None:
-            document["vector"] = vector_in(record.row)
-        yield document
+        yield with_computed_vector(document, record.row) if vectors else document

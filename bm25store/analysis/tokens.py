@@ -18,19 +18,15 @@ if TYPE_CHECKING:
 
     from bm25store.analysis.stemming import Stem
 
-WORD_KIND = scanner.WORD
 CAMEL_KIND = scanner.CAMEL
-SUFFIXED_KIND = scanner.SUFFIXED
 COMPOUND_KIND = scanner.COMPOUND
 HAN_KIND = scanner.HAN_CHARACTER
-CHARACTER_KIND = scanner.CHARACTER
 PAIR_KIND = scanner.PAIR
 
 TERM_PREFIX = bytes([tokens.TERMS])
 COMPOUND_PREFIX = bytes([tokens.COMPOUNDS])
 FORM_PREFIX = bytes([tokens.FORMS])
 SPARSE_PREFIX = bytes([tokens.SPARSE])
-VALUE_PREFIX = bytes([tokens.VALUES])
 # A prefix of a shortened token can be compared only this far.
 LONGEST_PREFIX = scanner.KEPT_OF_LONG - 3
 

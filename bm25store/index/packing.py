@@ -36,6 +36,13 @@ def unpack_document(data: bytes, row: bytes) -> Document:
     return document
 
 
+def with_computed_vector(document: Document, row: bytes) -> Document:
+    """Give a document the vector that an embedder made for it, if it came with none."""
+    if row and document.get("vector") is None:
+        document["vector"] = vector_in(row)
+    return document
+
+
 def vector_in(row: bytes) -> list[float]:
     return list(memoryview(row).cast("f")[:-1])
 
