@@ -10,6 +10,7 @@ from cython.cimports.libc.string import memcpy, memset
 
 
 @cython.final
+@cython.freelist(64)
 @cython.cclass
 class Buffer:
     """Bytes that grow at the end. Growing may move them, so keep no pointer across it."""

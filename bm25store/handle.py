@@ -9,16 +9,15 @@ from bm25store.analysis.queries import QueryAnalyzer
 from bm25store.analysis.stemming import stemmer
 from bm25store.errors import ReadOnlyError, SettingsError, StoreClosedError, UsageError
 from bm25store.index.catalog import catalog_of, first_values, read_manifest
-from bm25store.index.rules import describe, id_problem
+from bm25store.index.rules import describe
 from bm25store.index.settings import Settings, is_number
-from bm25store.index.values import id_key
 from bm25store.search import scorers
 from bm25store.storage import registry
 from bm25store.storage.reading import Reading
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable
 
     from bm25store.analysis.analyzers import Analyzer, Tokenize
     from bm25store.index.settings import Fields
@@ -142,16 +141,3 @@ def path_text(path: Path) -> str:
     if not text or "\0" in text:
         raise UsageError(f"{describe(path)} is not a path; give the name of the store's file")
     return text
-
-
-def key_of(document_id: object) -> bytes:
-    """The key of an id to look for. One that no document could have matches none."""
-    if isinstance(document_id, bool) or not isinstance(document_id, str | int):
-        raise UsageError(f"the id {describe(document_id)} {id_problem(document_id)}")
-    key: bytes = id_key(str(document_id) if id_problem(document_id) else document_id)
-    return key
-
-
-def keys_of(ids: str | int | Iterable[str | int]) -> Iterable[bytes]:
-    several = hasattr(ids, "__iter__") and not isinstance(ids, str | bytes | dict)
-    return map(key_of, ids) if several else [key_of(ids)]  # type: ignore[arg-type]

@@ -11,12 +11,11 @@ from bm25store.handle import Handle, analyzer_for, path_text, reshaped
 from bm25store.index import check as checking
 from bm25store.index import copying
 from bm25store.index.catalog import catalog_of
-from bm25store.index.documents import Neighbours
 from bm25store.index.settings import Settings, word_list
 from bm25store.index.vectors import embedder_name
 from bm25store.index.writer import Writer
 from bm25store.search import scorers
-from bm25store.snapshot import Snapshot
+from bm25store.snapshot import Snapshot, documents_with_rows
 from bm25store.storage import files, inspection, registry
 from bm25store.storage.reading import Reading
 from bm25store.transaction import drafting
@@ -72,8 +71,7 @@ def rebuild_through(
         draft.clear()
         draft.settings = _without_stale_weights(settings).replace(fingerprint=built.fingerprint())
         writer = Writer(draft, built, handle.embed)
-        neighbours = Neighbours()
-        rows = ((neighbours.document(record), record.row) for record in snapshot._records(None))
+        rows = documents_with_rows(snapshot)
         if embeds:
             writer.add(document for document, _ in rows)
         else:

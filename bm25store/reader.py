@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from bm25store import limits
 from bm25store.errors import QueryError
-from bm25store.handle import key_of
-from bm25store.index.rules import describe
+from bm25store.index.rules import describe, key_of
 from bm25store.query.nodes import Query
 from bm25store.search.hit import Hit, hits_of
-from bm25store.search.scorers import Scorer, not_a_scorer
-from bm25store.search.searcher import Searcher, formula_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,13 +16,12 @@ if TYPE_CHECKING:
     from bm25store.handle import Handle
     from bm25store.index.packing import Document
     from bm25store.index.vectors import Vector
-    from bm25store.index.view import View
     from bm25store.search.explain import Explanation
     from bm25store.search.filters import Where
     from bm25store.search.fusion import Fusion
     from bm25store.search.hybrid import Rerank
-    from bm25store.search.scoring import Formula
-    from bm25store.storage.reading import Reading
+    from bm25store.search.scorers import Scorer
+    from bm25store.vantage import Vantage
 
 _MATCHES = ("any", "all", "loose")
 
@@ -33,33 +29,8 @@ _MATCHES = ("any", "all", "loose")
 class Reader:
     """A string query is plain text, never syntax; `parse` reads syntax. None matches everything."""
 
-    _handle: Handle
-    _formula: Formula | None = None  # the last one used
-
-    def _reading(self) -> Reading:
-        raise NotImplementedError
-
-    def _view(self, reading: Reading) -> View:
-        raise NotImplementedError
-
-    def _searcher(
-        self, reading: Reading, where: Where | None, scorer: Scorer | None = None
-    ) -> Searcher:
-        view = self._view(reading)
-        _, analysis, saved = self._handle.prepared(view.settings)
-        formula = self._formula
-        if scorer is None:
-            scorer = saved
-        elif not isinstance(scorer, Scorer):
-            raise not_a_scorer(scorer)
-        if (
-            formula is None
-            or formula.view is not view
-            or formula.scorer is not saved
-            or scorer is not saved
-        ):
-            formula = self._formula = formula_for(view, scorer)
-        return Searcher(formula, analysis, where)
+    def __init__(self, handle: Handle, vantage: Vantage) -> None:
+        self._handle, self._vantage = handle, vantage
 
     @property
     def path(self) -> str:
@@ -68,33 +39,32 @@ class Reader:
     @property
     def fields(self) -> dict[str, float]:
         """The searchable keys and their weights."""
-        with self._reading() as reading:
-            return dict(self._view(reading).settings.fields)
+        with self._vantage.viewing() as view:
+            return dict(view.settings.fields)
 
     @property
     def scorer(self) -> Scorer:
         """The scorer that a search uses if it is given none."""
-        with self._reading() as reading:
-            return self._handle.prepared(self._view(reading).settings)[2]
+        with self._vantage.viewing() as view:
+            return self._handle.prepared(view.settings)[2]
 
     # Documents
 
     def get(self, id: str | int) -> Document | None:
         """The document as it was given, or None."""
         key = key_of(id)
-        with self._reading() as reading:
-            view = self._view(reading)
-            numbers = view.holders(key)
-            return view.record(numbers[0]).document() if numbers else None
+        with self._vantage.viewing() as view:
+            number = view.number_of(key)
+            return None if number is None else view.record(number).document()
 
     def __contains__(self, id: object) -> bool:
-        with self._reading() as reading:
-            valid = isinstance(id, str | int) and not isinstance(id, bool)
-            return valid and bool(self._view(reading).holders(key_of(id)))
+        with self._vantage.viewing() as view:
+            valid = isinstance(id, (str, int)) and not isinstance(id, bool)
+            return valid and view.number_of(key_of(id)) is not None
 
     def __len__(self) -> int:
-        with self._reading() as reading:
-            return int(self._view(reading).documents)
+        with self._vantage.viewing() as view:
+            return view.documents
 
     def __iter__(self) -> Iterator[Document]:
         return self.documents()
@@ -146,8 +116,7 @@ class Reader:
                     "order_by cannot be combined with vectors or a reranker; drop one of them"
                 )
 
-        with self._reading() as reading:
-            searcher = self._searcher(reading, where, scorer)
+        with self._vantage.searching(where, scorer) as searcher:
             plan = searcher.plan(query, match, prefix, fuzzy)
             if feedback:
                 from bm25store.search.related import add_feedback
@@ -171,8 +140,7 @@ class Reader:
     ) -> int:
         """How many documents match."""
         _check(query, match)
-        with self._reading() as reading:
-            searcher = self._searcher(reading, where, scorer)
+        with self._vantage.searching(where, scorer) as searcher:
             return len(searcher.matches(searcher.plan(query, match, prefix, fuzzy)))
 
     def facets(
@@ -191,8 +159,7 @@ class Reader:
         _check(query, match)
         from bm25store.search.facets import facets
 
-        with self._reading() as reading:
-            searcher = self._searcher(reading, where, scorer)
+        with self._vantage.searching(where, scorer) as searcher:
             matches = searcher.matches(searcher.plan(query, match, prefix, fuzzy))
             return facets(searcher.view, matches, key, None if k is None else _count("k", k))
 
@@ -213,8 +180,7 @@ class Reader:
         from bm25store.search.explain import explain
         from bm25store.search.related import add_feedback
 
-        with self._reading() as reading:
-            searcher = self._searcher(reading, where, scorer)
+        with self._vantage.searching(where, scorer) as searcher:
             plan = searcher.plan(query, match, prefix, fuzzy)
             if feedback:
                 add_feedback(searcher, plan)
@@ -227,8 +193,8 @@ class Reader:
         _check(text, "any")
         from bm25store.search.suggest import suggest
 
-        with self._reading() as reading:
-            return suggest(self._searcher(reading, where), text, _count("k", k))
+        with self._vantage.searching(where) as searcher:
+            return suggest(searcher, text, _count("k", k))
 
     def keywords(
         self, id: str | int, k: int = 10, *, where: Where | None = None
@@ -236,8 +202,7 @@ class Reader:
         """The document's words of highest TF-IDF; none if there is no such document."""
         from bm25store.search.related import keywords
 
-        with self._reading() as reading:
-            searcher = self._searcher(reading, where)
+        with self._vantage.searching(where) as searcher:
             number = searcher.number_of(key_of(id))
             found = [] if number is None else keywords(searcher, number)
             return [(written, score) for _, written, score in found[: _count("k", k)]]
@@ -254,8 +219,7 @@ class Reader:
         from bm25store.search.related import similar_plan
 
         k = _count("k", k)
-        with self._reading() as reading:
-            searcher = self._searcher(reading, where, scorer)
+        with self._vantage.searching(where, scorer) as searcher:
             number = searcher.number_of(key_of(id))
             if number is None:
                 return []

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from bm25store.errors import StoreBusyError
-from bm25store.index.catalog import catalog_of
+from itertools import chain, starmap
+
 from bm25store.index.documents import Neighbours
 from bm25store.index.packing import with_computed_vector
-from bm25store.index.view import View
 from bm25store.reader import Reader
-from bm25store.storage import keys
-from bm25store.storage.reading import Pin, Reading
+from bm25store.search.filters import matching
+from bm25store.storage.reading import Pin
+from bm25store.vantage import Vantage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,12 +29,10 @@ class Snapshot(Reader):
     """While it is open the file cannot reuse the pages that it sees, so end it when done."""
 
     def __init__(self, handle: Handle) -> None:
-        self._handle = handle
         self._pin = Pin(handle.database)
-        with self._reading() as reading:
-            self._pinned: View = catalog_of(handle.database).view(reading)
-            self._epoch = handle.database.epoch
-            self._pin.protects = frozenset(info.id for info in self._pinned.manifest.segments)
+        super().__init__(handle, Vantage(handle, self._pin))
+        with self._vantage.viewing() as view:
+            self._pin.protects = [info.id for info in view.manifest.segments]
 
     def __enter__(self) -> Self:
         return self
@@ -47,45 +45,26 @@ class Snapshot(Reader):
 
     __del__ = close
 
-    def _reading(self) -> Reading:
-        self._handle.require_open()
-        return Reading(self._handle.database, self._pin)
-
-    def _view(self, reading: Reading) -> View:
-        database, old = self._handle.database, self._pinned
-        if self._epoch != database.epoch:  # the map has moved, and the old addresses with it
-            for segment in self._pin.protects:
-                prefix = keys.segment_prefix(segment)
-                if not next(reading.keys_from(prefix), b"").startswith(prefix):
-                    raise StoreBusyError(
-                        "the file had to be mapped again, and another process has since merged "
-                        "away what this snapshot saw; begin a new one, or allow more address space"
-                    )
-            segments = list(map(catalog_of(database).segment, old.manifest.segments))
-            self._pinned = View(old.manifest, old.settings, segments, old.deletes)
-            self._epoch = database.epoch
-        return self._pinned
-
     def documents(self, where: Where | None = None, *, vectors: bool = False) -> Iterator[Document]:
-        records = self._records(where)
-        return _decoded(records, vectors)
-
-    def _records(self, where: Where | None) -> Iterator[Record]:
-        from bm25store.search.filters import matching
-
-        with self._reading() as reading:
-            numbers = iter(matching(self._view(reading), {} if where is None else where))
-
-        def batch() -> list[Record]:
-            with self._reading() as reading:
-                records: list[Record] = self._view(reading).records(numbers, _BATCH_BYTES)
-                return records
-
-        return (record for records in iter(batch, []) for record in records)
+        if vectors:
+            return starmap(with_computed_vector, documents_with_rows(self, where))
+        return map(Neighbours().document, _records(self, where))
 
 
-def _decoded(records: Iterator[Record], vectors: bool) -> Iterator[Document]:
+def documents_with_rows(
+    snapshot: Snapshot, where: Where | None = None
+) -> Iterator[tuple[Document, bytes]]:
+    """Each document with its row of the vector stream, which may be empty."""
     neighbours = Neighbours()
-    for record in records:
-        document = neighbours.document(record)
-        yield with_computed_vector(document, record.row) if vectors else document
+    return ((neighbours.document(record), record.row) for record in _records(snapshot, where))
+
+
+def _records(snapshot: Snapshot, where: Where | None) -> Iterator[Record]:
+    with snapshot._vantage.viewing() as view:
+        numbers = iter(matching(view, {} if where is None else where))
+
+    def batch() -> list[Record]:
+        with snapshot._vantage.viewing() as view:
+            return view.records(numbers, _BATCH_BYTES)
+
+    return chain.from_iterable(iter(batch, []))

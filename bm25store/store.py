@@ -6,12 +6,11 @@ import os
 
 from bm25store.errors import SettingsError, StoreBusyError
 from bm25store.handle import Handle, analyzer_for, reshaped
-from bm25store.index.catalog import catalog_of
 from bm25store.index.settings import Settings, word_list
 from bm25store.reader import Reader
 from bm25store.search import scorers
 from bm25store.storage import keys
-from bm25store.storage.reading import Reading
+from bm25store.vantage import Vantage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
     from bm25store.index.packing import Document
     from bm25store.index.settings import Fields
     from bm25store.index.vectors import Embed
-    from bm25store.index.view import View
     from bm25store.search.filters import Where
     from bm25store.snapshot import Snapshot
     from bm25store.transaction import Ids, Transaction
@@ -88,7 +86,7 @@ class Store(Reader):
     """
 
     def __init__(self, handle: Handle) -> None:
-        self._handle = handle
+        super().__init__(handle, Vantage(handle))
 
     def __enter__(self) -> Self:
         return self
@@ -101,13 +99,6 @@ class Store(Reader):
 
     def close(self) -> None:
         self._handle.close()
-
-    def _reading(self) -> Reading:
-        self._handle.require_open()
-        return Reading(self._handle.database)
-
-    def _view(self, reading: Reading) -> View:
-        return catalog_of(reading.database).view(reading)
 
     def snapshot(self) -> Snapshot:
         """The reading calls, on the present state whatever is written later."""
@@ -126,14 +117,13 @@ class Store(Reader):
         return until_the_end()
 
     def stats(self) -> dict[str, Any]:
-        with self._reading() as reading:
-            view = self._view(reading)
-        settings = view.settings
+        with self._vantage.viewing() as view:
+            settings, file_bytes = view.settings, self._handle.database.file_bytes()
         return {
             "documents": view.documents,
             "deleted": sum(info.deleted for info in view.manifest.segments),
             "segments": len(view.segments),
-            "file_bytes": reading.database.file_bytes(),
+            "file_bytes": file_bytes,
             "average_length": view.average_length(settings.fields.values()),
             "fields": dict(settings.fields),
             "analyzer": settings.analyzer,

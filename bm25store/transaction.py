@@ -7,9 +7,8 @@ from contextlib import contextmanager
 
 from bm25store import limits
 from bm25store.errors import DocumentError, QueryError, StoreClosedError, StoreError, UsageError
-from bm25store.handle import key_of, keys_of
 from bm25store.index.draft import Draft
-from bm25store.index.rules import describe
+from bm25store.index.rules import describe, key_of
 from bm25store.index.writer import Writer
 from bm25store.search.filters import matching
 from bm25store.storage import registry
@@ -130,7 +129,7 @@ class Transaction:
             )
         with self._call() as writer:
             if ids is not None:
-                return writer.delete_keys(keys_of(ids))
+                return writer.delete_keys(_keys_of(ids))
             assert where is not None
             with writer.settled() as view:
                 numbers = matching(view, where)
@@ -144,6 +143,11 @@ class Transaction:
             return self._writer.find(key)  # from the iterator that `add` or `delete` is reading
         with self._call() as writer:
             return writer.find(key)
+
+
+def _keys_of(ids: Ids) -> Iterable[bytes]:
+    several = hasattr(ids, "__iter__") and not isinstance(ids, str | bytes | dict)
+    return map(key_of, ids) if several else [key_of(ids)]  # type: ignore[arg-type]
 
 
 def _verdict(where: object, depth: int = 0) -> bool | None:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from _thread import _local
 from zlib import crc32
 
 from bm25store.analysis import stop_words
-from bm25store.analysis.stemming import stemmer
-from bm25store.analysis.tokens import HAN_KIND, PAIR_KIND, Choice, Token, literal, scan
+from bm25store.analysis.tokens import HAN_KIND, PAIR_KIND, Choice, Token, Tokenizer, literal
 from bm25store.errors import SettingsError
 
 TYPE_CHECKING = False
@@ -37,8 +35,8 @@ class Analyzer:
     name: str
     # Whether the scanner's output is all there is, so that indexing needs no Python objects.
     scans = False
-    # Whether a stem always starts as its word does; some languages' stemmers strip prefixes.
-    keeps_initials = True
+    # Whether a stem starts as its word does; some languages' stemmers strip prefixes.
+    keeps_starts = True
 
     def tokens(self, text: str, choice: Choice | None = None) -> list[Token]:
         """In order of position. With a `choice`, only those that it accepts."""
@@ -61,19 +59,15 @@ class Standard(Analyzer):
 
     def __init__(self, language: str, words: Sequence[str]) -> None:
         self._language, self._words = language, words
-        self.keeps_initials = language in _ENGLISH
-        self._thread = _local()  # a stemmer serves one thread at a time
+        self.keeps_starts = language in _ENGLISH
+        self._tokenizer = Tokenizer(language)
         self._segmenter: Segmenter | None = None
 
     def tokens(self, text: str, choice: Choice | None = None) -> list[Token]:
-        return scan(text, self.stemmer(), choice)
+        return self._tokenizer.tokens(text, choice)
 
     def stemmer(self) -> Stem:
-        try:
-            stem: Stem = self._thread.stem
-        except AttributeError:
-            stem = self._thread.stem = stemmer(self._language)
-        return stem
+        return self._tokenizer.stemmer()
 
     def cut(self, run: str) -> list[str]:
         """The words in a folded run of Han characters."""
@@ -84,7 +78,7 @@ class Standard(Analyzer):
         return self._segmenter.cut(run)
 
     def _han_runs(self, text: str) -> list[str]:
-        tokens = (token for token in scan(text, self.stemmer()) if token.kind != PAIR_KIND)
+        tokens = (token for token in self._tokenizer.tokens(text) if token.kind != PAIR_KIND)
         return b"".join(t.form if t.kind == HAN_KIND else b" " for t in tokens).decode().split()
 
     def default_stop_words(self) -> list[str]:
@@ -113,7 +107,7 @@ class Jieba(Standard):
                 first, position = last + 1, position + 1
             run.clear()
 
-        for token in scan(text, self.stemmer()):
+        for token in self._tokenizer.tokens(text):
             if token.kind == PAIR_KIND:
                 pair = token
                 continue

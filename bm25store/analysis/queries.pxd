@@ -13,3 +13,17 @@ cdef class Unit:
     cdef readonly Token token
     cdef readonly list inner
     cdef readonly Token pair
+
+cdef class QueryAnalyzer:
+    cdef readonly object analyzer, settings
+    cdef frozenset _stop_words
+    cdef dict _synonyms  # first key -> (keys, group), longest first
+
+    cpdef list units(self, object text)
+    cpdef list terms(self, object text, bint synonyms=*)
+    cpdef list words_in(self, list run)
+    cdef bint is_stop_word(self, list units) except -1
+    cdef tuple _synonym_at(self, list units, Py_ssize_t index)
+    cdef int _add_units(self, list units, double weight, list terms) except -1
+    cdef int _add_word(self, Unit unit, double weight, list terms) except -1
+    cdef int _add_run(self, list run, list terms) except -1

@@ -24,6 +24,7 @@ _STOP_WORD = 0.1
 
 
 @cython.final
+@cython.no_gc
 @cython.freelist(64)
 @cython.cclass
 class QueryTerm:
@@ -42,6 +43,7 @@ class QueryTerm:
 
 
 @cython.final
+@cython.no_gc
 @cython.freelist(64)
 @cython.cclass
 class Unit:
@@ -78,10 +80,9 @@ def units_of(tokens: list) -> list:
 @cython.final
 @cython.cclass
 class QueryAnalyzer:
-    analyzer = cython.declare(object, visibility="readonly")
-    settings = cython.declare(object, visibility="readonly")
-    _stop_words: frozenset
-    _synonyms: dict  # first key -> (keys, group), longest first
+    if TYPE_CHECKING:
+        analyzer: Analyzer
+        settings: Any
 
     def __init__(self, analyzer: Analyzer, settings: Any) -> None:
         self.analyzer, self.settings = analyzer, settings
@@ -89,24 +90,21 @@ class QueryAnalyzer:
             self._stop_words = frozenset(map(str.encode, analyzer.default_stop_words()))
         else:
             self._stop_words = frozenset(
-                b"".join([unit.token.form for unit in self.units(word)])
-                for word in settings.stop_words
+                [_joined(self.units(word)) for word in settings.stop_words]
             )
         groups: dict = {}
         for group in settings.synonyms:
             for text in group:
-                groups.setdefault(tuple([unit.token.key for unit in self.units(text)]), []).extend(
-                    group
-                )
+                keys = tuple([unit.token.key for unit in self.units(text)])
+                groups.setdefault(keys, []).extend(group)
         self._synonyms = {}
         for keys in sorted(filter(None, groups), key=len, reverse=True):
             self._synonyms.setdefault(keys[0], []).append((keys, groups[keys]))
 
-    @cython.ccall
     def units(self, text: Any) -> list:
         return units_of(self.analyzer.tokens(text))
 
-    def terms(self, text: Any, *, synonyms: cython.bint = True) -> list[QueryTerm]:
+    def terms(self, text: Any, synonyms: cython.bint = True) -> list[QueryTerm]:
         """In the order of the text. If there are only stop words, they count as other words do."""
         units: list = self.units(text)
         weight: cython.double = 1
@@ -130,14 +128,15 @@ class QueryAnalyzer:
         _weaken_stop_words(terms)
         return terms
 
-    @cython.cfunc
+    def is_stop_word(self, units: list) -> cython.bint:
+        return len(self._stop_words) and _joined(units) in self._stop_words
+
     def _synonym_at(self, units: list, index: cython.Py_ssize_t) -> tuple:
         for keys, group in self._synonyms.get(units[index].token.key, ()):
             if keys == tuple([unit.token.key for unit in units[index : index + len(keys)]]):
                 return len(keys), group
         return 0, None
 
-    @cython.cfunc
     def _add_units(self, units: list, weight: cython.double, terms: list) -> cython.int:
         index: cython.Py_ssize_t = 0
         while index < len(units):
@@ -152,7 +151,6 @@ class QueryAnalyzer:
                 self._add_word(unit, weight, terms)
         return 0
 
-    @cython.cfunc
     def _add_word(self, unit: Unit, weight: cython.double, terms: list) -> cython.int:
         term: QueryTerm = _term(unit.token, weight, True)
         term.stop = unit.token.form in self._stop_words
@@ -174,14 +172,13 @@ class QueryAnalyzer:
             terms += parts
         return 0
 
-    @cython.cfunc
     def _add_run(self, run: list, terms: list) -> cython.int:
         """A run of an unspaced script gives its characters and pairs, weighted by its words."""
         words: list = self.words_in(run)
         word: list
         unit: Unit
         for word in words:
-            stop: cython.bint = b"".join([unit.token.form for unit in word]) in self._stop_words
+            stop: cython.bint = self.is_stop_word(word)
             last: Unit = word[-1]
             # A lone kana among Chinese characters is a particle or an ending, not a word.
             whole: cython.bint = len(word) == 1 and (
@@ -200,7 +197,6 @@ class QueryAnalyzer:
                 terms.append(_term(last.pair, _PAIR_ACROSS_WORDS, False))
         return 0
 
-    @cython.ccall
     def words_in(self, run: list) -> list:
         """Split a run's units: Han by jieba, and any other script where it begins and ends."""
         words: list = []
@@ -211,14 +207,18 @@ class QueryAnalyzer:
             if end < len(run) and cython.cast(Unit, run[end]).token.kind == kind:
                 continue
             if kind == scanner.HAN_CHARACTER and end - first > 2:
-                text = b"".join([cython.cast(Unit, unit).token.form for unit in run[first:end]])
-                for word in self.analyzer.cut(text.decode()):
+                for word in self.analyzer.cut(_joined(run[first:end]).decode()):
                     words.append(run[first : first + len(word)])
                     first += len(word)
             else:
                 words.append(run[first:end])
             first = end
         return words
+
+
+@cython.cfunc
+def _joined(units: list) -> bytes:
+    return b"".join([cython.cast(Unit, unit).token.form for unit in units])
 
 
 @cython.cfunc

@@ -1,3 +1,5 @@
+from bm25store.native cimport Bytes, uint32, uint64
+
 cdef enum:  # the first byte of a key in a segment's dictionary
     COMPOUNDS = 0x63  # c
     FORMS = 0x66      # f
@@ -10,6 +12,13 @@ cdef class Token:
     cdef readonly bint stems
     cdef readonly bytes form, key
     cdef readonly Py_ssize_t start, end, position, width
+
+cdef class Choice:
+    cdef uint64[256] _seconds  # by first byte: a bit for each second byte, modulo 64
+
+    cdef int allow(self, bytes start) except -1
+    cdef bint may_accept(self, Bytes text, uint32 size) noexcept
+    cpdef bint accepts(self, bytes form, bytes key) except -1
 
 cpdef bytes form_key(bytes form, bytes stem)
 cpdef bytes width_key(bytes key, Py_ssize_t width)

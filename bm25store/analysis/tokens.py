@@ -8,9 +8,16 @@ f form 0x00 shared      a word that differs from its stem, which shares its firs
 
 from __future__ import annotations
 
+from _thread import _local
+
 import cython
 from cython.cimports.bm25store.analysis import scanner, tokens
 from cython.cimports.bm25store.analysis.scanner import Scanner, Sink, Span
+from cython.cimports.bm25store.native import Bytes, uint32, uint64
+from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
+from cython.cimports.libc.string import memcpy
+
+from bm25store.analysis.stemming import stemmer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +36,11 @@ FORM_PREFIX = bytes([tokens.FORMS])
 SPARSE_PREFIX = bytes([tokens.SPARSE])
 # A prefix of a shortened token can be compared only this far.
 LONGEST_PREFIX = scanner.KEPT_OF_LONG - 3
+
+_REMEMBERED_WORDS = cython.declare(cython.Py_ssize_t, 30_000)
+# Scanners are kept for the next text, unless a long one has made them large.
+_idle_scanners = cython.declare(list, [])
+_LONGEST_FOR_REUSE = cython.declare(cython.Py_ssize_t, 20_000)
 
 
 @cython.final
@@ -100,29 +112,111 @@ def _annotated(key: bytes, number: cython.uchar) -> bytes:
     return key + suffix[:2]
 
 
-@cython.final
 @cython.cclass
 class Choice:
-    """Which tokens to keep: those whose form and key `accepts` takes. It remembers its verdicts.
+    """Which tokens to keep. Most are ruled out by their start, before they are even stemmed."""
 
-    If `initials` is given, it accepts only keys whose text starts with one of those bytes.
-    """
+    def allow(self, start: bytes) -> cython.int:
+        """Consider the tokens whose first two bytes, or as many as it has, are those of `start`."""
+        if len(start) >= 2:
+            self._seconds[start[0]] |= _bit_for(start[1])
+            return 0
+        first: cython.uint
+        for first in range(256):
+            if not start or first == start[0]:
+                self._seconds[first] = ~cython.cast(uint64, 0)
+        return 0
 
-    accepts = cython.declare(object, visibility="readonly")
-    _keys: dict  # form -> key, or None if it is not accepted
-    _initials: cython.bint[256]
+    def may_accept(self, text: Bytes, size: uint32) -> cython.bint:
+        return self._seconds[text[0]] != 0 and (
+            size < 2 or self._seconds[text[0]] & _bit_for(text[1]) != 0
+        )
 
-    def __init__(self, accepts: Any, initials: Any) -> None:
-        self.accepts, self._keys = accepts, {}
-        for initial in range(256) if initials is None else initials:
-            self._initials[initial] = True
+    def accepts(self, form: bytes, key: bytes) -> cython.bint:
+        raise NotImplementedError
+
+
+@cython.final
+@cython.cclass
+class Only(Choice):
+    """The tokens of one form."""
+
+    _form: bytes
+
+    def __init__(self, form: bytes) -> None:
+        self._form = form
+        self.allow(form)
+
+    @cython.ccall
+    @cython.exceptval(-1, check=False)
+    def accepts(self, form: bytes, key: bytes) -> cython.bint:
+        return form == self._form
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _bit_for(byte: cython.uchar) -> uint64:
+    return cython.cast(uint64, 1) << (byte & 63)
+
+
+@cython.final
+@cython.cclass
+class Tokenizer:
+    """Gives the standard tokens in one language. Threads may share it."""
+
+    _language: Any
+    _thread: Any
+    _stemmed: dict  # the keys of recent words, by form
+
+    def __init__(self, language: Any) -> None:
+        self._language, self._thread, self._stemmed = language, _local(), {}
+
+    def stemmer(self) -> Stem:
+        """For this thread alone."""
+        if not hasattr(self._thread, "stem"):
+            self._thread.stem = stemmer(self._language)
+        return self._thread.stem
+
+    def tokens(self, text: Any, choice: Choice | None = None) -> list[Token]:
+        """All of a text's tokens, or only the chosen."""
+        collector: _Collector = _Collector.__new__(_Collector)
+        collector.found, collector._tokenizer, collector._choice = [], self, choice
+        exact: str = text if type(text) is str else str.__str__(text)
+        reader: Scanner = _idle_scanners.pop() if _idle_scanners else Scanner()
+        reader.scan(exact, collector)
+        if len(exact) <= _LONGEST_FOR_REUSE:
+            _idle_scanners.append(reader)
+        return collector.found
+
+    @cython.cfunc
+    def key_of(self, form: bytes, span: cython.pointer[Span]) -> bytes:
+        if not span.stems:
+            return _prefixed(
+                tokens.COMPOUNDS if span.kind == scanner.COMPOUND else tokens.TERMS, form
+            )
+        key: bytes = self._stemmed.get(form)
+        if key is None:
+            if len(self._stemmed) >= _REMEMBERED_WORDS:
+                self._stemmed.clear()
+            key = self._stemmed[form] = _prefixed(tokens.TERMS, self.stemmer()(form) or form)
+        return key
+
+
+@cython.cfunc
+def _prefixed(namespace: cython.char, text: bytes) -> bytes:
+    key: bytes = PyBytes_FromStringAndSize(cython.NULL, 1 + len(text))
+    out: cython.p_char = key
+    out[0] = namespace
+    memcpy(out + 1, cython.cast(cython.p_char, text), len(text))
+    return key
 
 
 @cython.final
 @cython.cclass
 class _Collector(Sink):
     found: list
-    _stem: Any
+    _tokenizer: Tokenizer
     _choice: Choice
     _position: cython.Py_ssize_t
 
@@ -131,26 +225,12 @@ class _Collector(Sink):
     def take(self, span: cython.pointer[Span]) -> cython.int:
         position: cython.Py_ssize_t = self._position
         self._position += span.kind in (scanner.WORD, scanner.HAN_CHARACTER, scanner.CHARACTER)
-        if self._choice is not None and not self._choice._initials[span.text[0]]:
+        if self._choice is not None and not self._choice.may_accept(span.text, span.size):
             return 0
         form: bytes = cython.cast(cython.p_char, span.text)[: span.size]
-        key = self if self._choice is None else self._choice._keys.get(form, self)
-        if key is self:
-            prefix = COMPOUND_PREFIX if span.kind == scanner.COMPOUND else TERM_PREFIX
-            key = prefix + ((self._stem(form) or form) if span.stems else form)
-            if self._choice is not None:
-                key = self._choice._keys[form] = key if self._choice.accepts(form, key) else None
-        if key is not None:
+        key: bytes = self._tokenizer.key_of(form, span)
+        if self._choice is None or self._choice.accepts(form, key):
             self.found.append(
                 _token(span.kind, span.stems, form, key, span.start, span.end, position, span.width)
             )
         return 0
-
-
-def scan(text: Any, stem: Stem, choice: Choice | None = None) -> list[Token]:
-    """The standard tokens of a text, or only the chosen."""
-    collector: _Collector = _Collector.__new__(_Collector)
-    collector.found, collector._stem, collector._choice = [], stem, choice
-    exact: str = text if type(text) is str else str.__str__(text)
-    cython.cast(Scanner, Scanner.__new__(Scanner)).scan(exact, collector)
-    return collector.found

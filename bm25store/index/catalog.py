@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bm25store.errors import StoreBusyError
 from bm25store.index import streams
 from bm25store.index.cache import Cache
 from bm25store.index.manifest import Manifest
@@ -46,6 +47,18 @@ class Catalog:
             }
             self._latest = (reading.state, view)
         return view
+
+    def reopened(self, reading: Reading, old: View) -> View:
+        """An earlier view again, after the map has moved and its addresses with it."""
+        for info in old.manifest.segments:
+            prefix = keys.segment_prefix(info.id)
+            if not next(reading.keys_from(prefix), b"").startswith(prefix):
+                raise StoreBusyError(
+                    "the file had to be mapped again, and another process has since merged "
+                    "away what this snapshot saw; begin a new one, or allow more address space"
+                )
+        segments = list(map(self.segment, old.manifest.segments))
+        return View(old.manifest, old.settings, segments, old.deletes)
 
     def settings(self, reading: Reading, manifest: Manifest) -> Settings:
         version, settings = self._settings

@@ -16,6 +16,8 @@ cdef class Record:
     cdef uint32 _ordinal
     cdef object _decompressor
 
+    cpdef object id(self)
+    cpdef dict document(self)
     cdef Entry _entry(self) noexcept
     cdef bytes _frame(self)
     cdef object _decode(self, bytes frame)
@@ -30,5 +32,5 @@ cdef class DocumentWriter:
     cpdef size_t size(self) noexcept
     cdef int _end_block(self) except -1
 
-cdef Record fetch(Stream starts, Stream blocks, uint32 ordinal, object decompressor, bytes vector, Buffer spill)
+cdef Record fetch(Stream starts, Stream blocks, uint32 ordinal, object cache, Buffer spill)
 cdef int prefetch_record(Stream starts, Stream blocks, uint32 ordinal, bint deep, Buffer spill) except -1

@@ -32,13 +32,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from bm25store.index.compression import Decompressor
+    from bm25store.index.cache import Cache
 
 # A block ends once it holds this much. Larger ones compress better and are slower to fetch from.
 _BLOCK_BYTES = cython.declare(cython.size_t, 1300)
+# Blocks from this size up are copied once and shared, or each hit on a book would copy the book.
+_SHARED_BYTES = cython.declare(uint64, 16 << 10)
 
 
 @cython.final
+@cython.no_gc
 @cython.freelist(128)
 @cython.cclass
 class Record:
@@ -50,7 +53,7 @@ class Record:
     if TYPE_CHECKING:
         row: bytes
 
-    def id(self) -> str | int:
+    def id(self) -> Any:
         entry: Entry = self._entry()
         text = PyUnicode_DecodeUTF8(
             cython.cast(cython.p_char, entry.id), entry.id_size, b"surrogatepass"
@@ -111,14 +114,8 @@ class Neighbours:
         writer.add(entry.id, entry.id_size, entry.id_is_integer, packed, entry.size)
 
 
-def fetch(
-    starts: Stream,
-    blocks: Stream,
-    ordinal: uint32,
-    decompressor: Decompressor,
-    vector: bytes,
-    spill: Buffer,
-) -> Record:
+def fetch(starts: Stream, blocks: Stream, ordinal: uint32, cache: Cache, spill: Buffer) -> Record:
+    """A record that has yet to be given its decompressor and its row."""
     offset: uint64 = cython.cast(
         Loose32, view(cython.address(starts.chunks), 4 * ordinal, 4, spill)
     ).value
@@ -128,8 +125,13 @@ def fetch(
     size: uint64 = 0
     offset += read_varint(head, cython.address(size)) - head
     record: Record = Record.__new__(Record)
-    record._block, record._ordinal = blocks.read(offset, size), ordinal
-    record._decompressor, record.row = decompressor, vector
+    record._ordinal = ordinal
+    if size >= _SHARED_BYTES:
+        record._block = cache.entries.get((blocks, offset))
+    if record._block is None:
+        record._block = blocks.read(offset, size)
+        if size >= _SHARED_BYTES:
+            cache.put((blocks, offset), record._block, size)
     return record
 
 

@@ -111,13 +111,13 @@ def superseded(view: View, first_new: uint32) -> BitMap | None:
             if exhausted[part] or (old.valid and old.compare(new.key, new.size) > 0):
                 continue
             if old.find(new.key, new.size):
-                add_live(view.parts + part, cython.address(old.list), cursor, copies)
+                add_live(view.parts + part, cython.address(old.list), cursor, copies, view.size)
             exhausted[part] = not old.valid
         if not copies.size and merged.holders == 1 and new.list.count == 1:
             continue
         for part in merged.holding[: merged.holders]:
             new = merged.cursor(part)
-            add_live(view.parts + part, cython.address(new.list), cursor, copies)
+            add_live(view.parts + part, cython.address(new.list), cursor, copies, view.size)
         if copies.size > 4:
             if found is None:
                 found = Mask(view.size)

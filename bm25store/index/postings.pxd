@@ -77,6 +77,7 @@ cdef class Cursor:
     cdef void frequencies(self, Floats weights, Floats out) noexcept nogil
     cdef int probe(self, Numbers candidates, uint32 count, Floats weights, Numbers found, Floats out) except -1 nogil
     cdef int find(self, uint32 document) except -1 nogil
+    cdef float frequency(self, Floats weights) noexcept nogil
     cdef int occurrences(self, uint32 index, uint32 document, int layout, Buffer out) except -1 nogil
     cdef void _rank_words(self, uint32 offset) noexcept nogil
     cdef uint32 _rank(self, uint32 offset) noexcept nogil

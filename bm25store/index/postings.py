@@ -236,6 +236,12 @@ class Cursor:
         self.found = self._rank(offset)
         return True
 
+    def frequency(self, weights: Floats) -> cython.float:
+        """Of the document that was `found`."""
+        weighted: cython.float = 0
+        self._weigh(cython.address(self.found), 1, weights, cython.address(weighted))
+        return weighted
+
     def occurrences(
         self, index: uint32, document: uint32, layout: cython.int, out: Buffer
     ) -> cython.int:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import cython
+from cython.cimports.bm25store.index.values import id_key, utf8
 
 from bm25store import limits
-from bm25store.errors import DocumentError
-from bm25store.index.values import HIGHEST_INTEGER, LOWEST_INTEGER, Unstorable, utf8
+from bm25store.errors import DocumentError, UsageError
+from bm25store.index.values import HIGHEST_INTEGER, LOWEST_INTEGER, Unstorable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ def refusal(document: Any, problem: str) -> DocumentError:
     return DocumentError(f"document {describe(document['id'])} {problem}")
 
 
+@cython.ccall
 def id_problem(document_id: Any) -> str | None:
     if isinstance(document_id, str):
         length: cython.Py_ssize_t = len(document_id)
@@ -48,6 +50,16 @@ def id_problem(document_id: Any) -> str | None:
         return f"is of type {type(document_id).__name__}; use a string or an integer"
     fits = LOWEST_INTEGER <= document_id <= HIGHEST_INTEGER
     return None if fits else "is beyond 64-bit integers; use it as a string"
+
+
+def key_of(document_id: Any) -> bytes:
+    """The key of an id to look for. One that no document could have matches none."""
+    problem = id_problem(document_id)
+    if problem is None:
+        return id_key(document_id)
+    if isinstance(document_id, bool) or not isinstance(document_id, (str, int)):
+        raise UsageError(f"the id {describe(document_id)} {problem}")
+    return id_key(str(document_id))
 
 
 def require_id(document: Any) -> Any:

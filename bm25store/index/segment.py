@@ -64,8 +64,10 @@ class Segment:
             decompressor = Decompressor(dictionary.read(0, dictionary.chunks.size))
             self.cache.put(self.id, decompressor, 2 * dictionary.chunks.size + _DECOMPRESSOR_BYTES)
         row: uint64 = self._vectors.chunks.size // self.documents
-        vector: bytes = self._vectors.read(ordinal * row, row) if row else b""
-        return fetch(self._starts, self._blocks, ordinal, decompressor, vector, spill)
+        record: Record = fetch(self._starts, self._blocks, ordinal, self.cache, spill)
+        record._decompressor = decompressor
+        record.row = self._vectors.read(ordinal * row, row) if row else b""
+        return record
 
     def field_totals(self, ordinals: Any) -> list[int]:
         """Each field's length, summed over these documents."""

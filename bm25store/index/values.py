@@ -127,7 +127,7 @@ def collect_keys(
     return 0
 
 
-def values_at(value: Any, path: str) -> list:
+def values_at(value: Any, path: Any) -> list:
     """The single values that a path reaches in a document."""
     if isinstance(value, list):
         return [found for item in value for found in values_at(item, path)]

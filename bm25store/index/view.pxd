@@ -36,7 +36,7 @@ cdef class View:
     cdef int _remember(self, object name, object found) except -1
     cdef Postings new_postings(self)
     cdef uint32 part_of(self, uint32 number) noexcept nogil
-    cdef int prefetch_records(self, list numbers, Buffer spill) except -1
+    cdef int prefetch_records(self, list ranking, Buffer spill) except -1
     cdef Record record_with(self, uint32 number, Buffer spill)
 
-cdef int add_live(Parts part, Lists posting_list, Cursor cursor, Buffer numbers) except -1 nogil
+cdef int add_live(Parts part, Lists posting_list, Cursor cursor, Buffer numbers, size_t enough) except -1 nogil

@@ -29,6 +29,7 @@ _REMEMBERED_BYTES = cython.declare(cython.size_t, 4 << 20)
 
 
 @cython.final
+@cython.no_gc
 @cython.freelist(64)
 @cython.cclass
 class Postings:
@@ -159,15 +160,34 @@ class View:
         self._remembered[name] = found
         return 0
 
-    def holders(self, key: bytes) -> list[int]:
-        """The live documents under a key that has few, such as an id's, oldest first."""
-        postings: Postings = self.look_up(key)
+    def number_of(self, key: bytes) -> int | None:
+        """The live document under an id's key, in a view that has no id twice."""
+        terms: TermCursor = TermCursor.__new__(TermCursor)
+        index: uint32
+        for index in range(self.count if len(key) <= LONGEST_KEY else 0):
+            terms.open(self.parts[index].dictionary)
+            if terms.find(cython.cast(Bytes, cython.cast(cython.p_char, key)), len(key)):
+                numbers: Buffer = Buffer.__new__(Buffer)
+                add_live(
+                    self.parts + index,
+                    cython.address(terms.list),
+                    Cursor.__new__(Cursor),
+                    numbers,
+                    1,
+                )
+                if numbers.size:
+                    return cython.cast(Numbers, numbers.data)[0]
+        return None
+
+    def holders(self, postings: Postings, most: cython.size_t = 1 << 30) -> list[int]:
+        """The first live documents of some postings."""
         cursor: Cursor = Cursor.__new__(Cursor)
         numbers: Buffer = Buffer.__new__(Buffer)
         index: uint32
         for index in range(self.count):
-            add_live(self.parts + index, postings.lists + index, cursor, numbers)
-        return [cython.cast(Numbers, numbers.data)[index] for index in range(numbers.size // 4)]
+            add_live(self.parts + index, postings.lists + index, cursor, numbers, most)
+        first: Numbers = cython.cast(Numbers, numbers.data)
+        return [first[index] for index in range(min(numbers.size // 4, most))]
 
     def record(self, number: uint32) -> Record:
         return self.record_with(number, Buffer.__new__(Buffer))
@@ -184,12 +204,12 @@ class View:
                 break
         return records
 
-    def prefetch_records(self, numbers: list, spill: Buffer) -> cython.int:
+    def prefetch_records(self, ranking: list, spill: Buffer) -> cython.int:
         """Hits lie all over the file; asking for them together overlaps the waits for memory."""
         number: uint32
         deep: cython.bint
         for deep in (False, True):
-            for number in numbers:
+            for number, _ in ranking:
                 index: uint32 = self.part_of(number)
                 segment: Segment = self.segments[index]
                 prefetch_record(
@@ -222,11 +242,13 @@ class View:
         return low
 
 
-def add_live(part: Parts, posting_list: Lists, cursor: Cursor, numbers: Buffer) -> cython.int:
-    """Append the number of each live document in a list."""
+def add_live(
+    part: Parts, posting_list: Lists, cursor: Cursor, numbers: Buffer, enough: cython.size_t
+) -> cython.int:
+    """Append the numbers of a list's live documents, until there are at least `enough` in all."""
     cursor.open(posting_list)
     index: uint32
-    while cursor.block < cursor.blocks:
+    while cursor.block < cursor.blocks and numbers.size < 4 * enough:
         documents: Numbers = cursor.documents()
         live: uint32 = (
             keep(documents, cursor.count, part.dead, False) if part.dead else cursor.count

@@ -231,7 +231,7 @@ class Writer:
             return self._batch.document(ordinal)
         self._collect()
         with self.draft.reading() as view:
-            numbers = view.holders(key)
+            numbers = view.holders(view.look_up(key))
             return view.record(numbers[-1]).document() if numbers else None
 
     def _in_batch(self, key: bytes) -> Iterator[int]:
@@ -248,7 +248,7 @@ class Writer:
             with self.draft.reading() as view:
                 for key in group:
                     before = len(numbers) + len(ordinals)
-                    numbers.update(view.holders(key))
+                    numbers.update(view.holders(view.look_up(key)))
                     ordinals.update(self._in_batch(key))
                     count += len(numbers) + len(ordinals) > before
         self._batch_deleted |= ordinals

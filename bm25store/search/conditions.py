@@ -39,7 +39,7 @@ class Has(Condition):
         return int(self.postings.documents)
 
     def matching(self, view: View, within: BitMap | None) -> BitMap:
-        return _inside(union(view, [self.postings], self.scope), within)
+        return union(view, [self.postings], self.scope, within)
 
 
 class HasPhrase(Condition):
@@ -68,7 +68,7 @@ class AllOf(Condition):
     def matching(self, view: View, within: BitMap | None) -> BitMap:
         terms, others = _terms_and_others(self.children)
         if terms:
-            within = intersection(view, terms, None, within)
+            within = intersection(view, terms, within)
         for child in sorted(others, key=lambda child: child.estimate()):
             if within is None or within:
                 within = child.matching(view, within)
@@ -86,7 +86,7 @@ class AnyOf(Condition):
 
     def matching(self, view: View, within: BitMap | None) -> BitMap:
         terms, others = _terms_and_others(self.children)
-        found = _inside(union(view, terms, None), within) if terms or not others else None
+        found = union(view, terms, None, within) if terms or not others else None
         for child in others:
             more = child.matching(view, within)
             found = more if found is None else found | more
@@ -127,7 +127,3 @@ def _terms_and_others(children: list[Condition]) -> tuple[list[Postings], list[C
         else:
             others.append(child)
     return list(terms), others
-
-
-def _inside(found: BitMap, within: BitMap | None) -> BitMap:
-    return found if within is None else found & within

@@ -33,7 +33,7 @@ def facets(view: View, matches: BitMap, key: str, k: int | None) -> list[tuple[A
 
 def _as_written(view: View, matches: BitMap, key: str, prefix: bytes, encoded: bytes) -> object:
     """A key cannot tell a date from a datetime, an id's type, or all of a long string."""
-    holders = view.holders(prefix + encoded)
+    holders = view.holders(view.look_up(prefix + encoded))
     record = view.record(next(number for number in holders if number in matches))
     if key == "id":
         return record.id()

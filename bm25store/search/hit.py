@@ -6,7 +6,9 @@ import cython
 from cython.cimports.bm25store.buffer import Buffer
 from cython.cimports.bm25store.index.documents import Record
 from cython.cimports.bm25store.index.view import View
+from cython.cimports.bm25store.search.marks import Marks
 
+from bm25store import limits
 from bm25store.errors import QueryError
 from bm25store.index.rules import field_text
 from bm25store.search.snippets import as_html, passage
@@ -24,7 +26,7 @@ class Hit:
 
     _record: Record
     _score: cython.double
-    _marks: Any
+    _marks: Marks
     _ranks: Any
     _document: Any
 
@@ -38,9 +40,7 @@ class Hit:
 
     @property
     def doc(self) -> dict[str, Any]:
-        if self._document is None:
-            self._document = self._record.document()
-        return self._document
+        return self._decoded()
 
     @property
     def ranks(self) -> dict[str, tuple[int, float]]:
@@ -49,45 +49,61 @@ class Hit:
 
     def highlights(self, field: str = "text") -> list[tuple[int, int]]:
         """Where the query matches. A list is indexed as its items joined by newlines."""
-        return [(start, end) for start, end, _ in self._marked(field)[1]]
+        return [mark[:2] for mark in self._marks_in(field)]
 
     def passage(
         self, field: str | None = None, *, size: int = 200
     ) -> tuple[str, list[tuple[int, int]]]:
         """The snippet, and the highlights as indices into it."""
-        if size < 1:
-            raise QueryError(f"size={size!r} must be at least 1")
-        if field is not None:
-            text, marks = self._marked(field)
-            return passage(text, marks, size)
-        # The longest field with a match, so that a title does not crowd out the text.
-        fields = self._marks.analysis.settings.fields
-        longest_first = sorted(fields, key=lambda name: -len(field_text(self.doc.get(name))))
-        for name in longest_first:
-            text, marks = self._marked(name)
-            if marks:
-                return passage(text, marks, size)
-        return passage(field_text(self.doc.get(longest_first[0])), [], size)
+        return self._passage(field, size)
 
     def snippet(self, field: str | None = None, *, size: int = 200, html: bool = False) -> str:
         """The best passage of about `size` characters; with `html`, escaped and with <mark>."""
-        text, spans = self.passage(field, size=size)
+        text, spans = self._passage(field, size)
         return as_html(text, spans) if html else text
 
-    def _marked(self, field: Any) -> tuple:
-        fields = self._marks.analysis.settings.fields
+    @cython.cfunc
+    def _decoded(self) -> dict:
+        if self._document is None:
+            self._document = self._record.document()
+        return self._document
+
+    @cython.cfunc
+    def _passage(self, field: Any, size: Any) -> tuple:
+        if size < 1:
+            raise QueryError(f"size={size!r} must be at least 1")
+        size = min(size, limits.DOCUMENT_BYTES)
+        fields = list(self._marks.analysis.settings.fields) if field is None else [field]
+        texts = [field_text(self._searchable(name)) for name in fields]
+        # The longest field with a match, so that a title does not crowd out the text.
+        longest_first = sorted([(-len(texts[index]), index) for index in range(len(fields))])
+        for _, index in longest_first:
+            marks = self._marks_in(fields[index])
+            if marks:
+                return passage(texts[index], marks, size)
+        return passage(texts[longest_first[0][1]], [], size)
+
+    @cython.cfunc
+    def _searchable(self, field: Any) -> Any:
+        fields: dict = self._marks.analysis.settings.fields
         if field not in fields:
             raise QueryError(f"{field!r} is not a searchable field; choose from {list(fields)}")
-        value = self.doc.get(field) or ""
-        marks = []
+        return self._decoded().get(field) or ""
+
+    @cython.cfunc
+    def _marks_in(self, field: Any) -> list:
+        value = self._searchable(field)
+        if not isinstance(value, list):
+            return self._marks.find(value, field)
+        marks: list = []
         offset = 0
-        for item in value if isinstance(value, list) else [value]:
+        for item in value:
             marks += [
                 (start + offset, end + offset, key)
                 for start, end, key in self._marks.find(item, field)
             ]
             offset += len(item) + 1
-        return field_text(value), marks
+        return marks
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Hit) and (self.id, self.score) == (other.id, other.score)
@@ -99,10 +115,10 @@ class Hit:
         return f"Hit(id={self.id!r}, score={self.score:.4f})"
 
 
-def hits_of(view: View, ranking: list, marks: Any) -> list[Hit]:
+def hits_of(view: View, ranking: list, marks: Marks) -> list[Hit]:
     spill: Buffer = Buffer.__new__(Buffer)
     hits: list = []
-    view.prefetch_records([number for number, _ in ranking], spill)
+    view.prefetch_records(ranking, spill)
     for number, score in ranking:
         hit: Hit = Hit.__new__(Hit)
         hit._record, hit._score, hit._marks = view.record_with(number, spill), score, marks

@@ -2,97 +2,141 @@
 
 from __future__ import annotations
 
-from bm25store.analysis.tokens import TERM_PREFIX, Choice, width_key
+import cython
+from cython.cimports.bm25store.analysis.queries import QueryAnalyzer
+from cython.cimports.bm25store.analysis.tokens import Choice, Token, width_key
+
+from bm25store.analysis.tokens import TERM_PREFIX
 from bm25store.search.phrases import PhraseMatcher
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from typing import Any
 
     from bm25store.analysis.phrasing import Spelling
-    from bm25store.analysis.queries import QueryAnalyzer
-    from bm25store.analysis.tokens import Token
 
-    Scoped = tuple[bytes, str | None]  # with the only field that it applies to, if any
+    Scoped = tuple[bytes, str | None]
     Mark = tuple[int, int, bytes]  # start, end, and what was found there
 
 
+def new_marks(analysis: QueryAnalyzer) -> Marks:
+    marks: Marks = Marks.__new__(Marks)
+    marks.analysis = analysis
+    marks.keys, marks.words, marks.prefixes, marks.phrases = [], [], [], []
+    return marks
+
+
+@cython.final
+@cython.no_gc
+@cython.freelist(8)
+@cython.cclass
 class Marks:
-    __slots__ = ("_finders", "analysis", "keys", "phrases", "prefixes", "words")
+    if TYPE_CHECKING:
+        analysis: QueryAnalyzer
+        keys: list[Scoped]
+        words: list[Scoped]
+        prefixes: list[Scoped]
+        phrases: list[tuple[tuple[Spelling, int], str | None]]
 
-    def __init__(self, analysis: QueryAnalyzer) -> None:
-        self.analysis = analysis
-        self.keys: list[Scoped] = []
-        self.words: list[Scoped] = []  # forms or stems
-        self.prefixes: list[Scoped] = []  # of keys, or of forms after the same first byte
-        self.phrases: list[tuple[Spelling, int, str | None]] = []
-        self._finders: dict[str, _Finder] = {}
-
-    def find(self, text: str, field: str) -> list[Mark]:
+    def find(self, text: Any, field: Any) -> list[Mark]:
         """In order, and not overlapping."""
-        finder = self._finders.get(field)
+        if self._finders is None:
+            self._finders = {}
+        finder: _Finder = self._finders.get(field)
         if finder is None:
             finder = self._finders[field] = _Finder(self, field)
-        tokens: list[Token] = self.analysis.analyzer.tokens(text, finder.choice)
+        tokens: list = self.analysis.analyzer.tokens(text, finder)
+        token: Token
         if finder.phrases:
             alone = [token for token in tokens if finder.marks_alone(token.form, token.key)]
-            tokens = [*alone, *_in_phrases(tokens, finder.phrases)]
-        return _merged(sorted([(t.start, t.end, t.key) for t in tokens if t.end > t.start]))
+            tokens = alone + _in_phrases(tokens, finder.phrases)
+        marks = [(token.start, token.end, token.key) for token in tokens if token.end > token.start]
+        marks.sort()
+        return _merged(marks)
 
 
-class _Finder:
+@cython.final
+@cython.cclass
+class _Finder(Choice):
     """What applies to one field, made once for all of a query's hits."""
 
-    def __init__(self, marks: Marks, field: str) -> None:
-        keys, words, prefixes = (
-            {item for item, scope in scoped if scope is None or scope == field}
-            for scoped in (marks.keys, marks.words, marks.prefixes)
-        )
-        starts = tuple(prefixes)
-        self.phrases = [
-            (spelling, slop) for spelling, slop, scope in marks.phrases if scope in (None, field)
-        ]
-        in_phrases = {
+    phrases: list
+    _keys: set
+    _words: set
+    _prefixes: tuple
+    _in_phrases: set
+
+    def __init__(self, marks: Marks, field: Any) -> None:
+        self._keys = set(_applying(marks.keys, field))
+        self._words = set(_applying(marks.words, field))
+        self._prefixes = tuple(_applying(marks.prefixes, field))
+        self.phrases = _applying(marks.phrases, field)
+        self._in_phrases = {
             key.partition(b"\0")[0] for spelling, _ in self.phrases for key, _ in spelling
         }
+        if not marks.analysis.analyzer.keeps_starts:
+            self.allow(b"")
+        for text in [key[1:] for key in (*self._keys, *self._prefixes, *self._in_phrases)]:
+            self._allow_forms_of(text)
+        for text in self._words:
+            self._allow_forms_of(text)
 
-        def marks_alone(form: bytes, key: bytes) -> bool:
-            if key in keys or form in words or key[1:] in words:
-                return True
-            return key.startswith(starts) or (key[:1] + form).startswith(starts)
+    @cython.cfunc
+    def _allow_forms_of(self, stem: bytes) -> cython.int:
+        # English stemmers change a second letter only in the likes of dying, die.
+        self.allow(stem[:1] if len(stem) <= 3 and stem[1:2] in (b"i", b"e") else stem)
+        return 0
 
-        def accepts(form: bytes, key: bytes) -> bool:
-            return marks_alone(form, key) or key in in_phrases or TERM_PREFIX + form in in_phrases
-
-        initials = b"".join(
-            [key[1:2] for key in keys | prefixes | in_phrases] + [word[:1] for word in words]
+    @cython.ccall
+    @cython.exceptval(-1, check=False)
+    def accepts(self, form: bytes, key: bytes) -> cython.bint:
+        if self.marks_alone(form, key):
+            return True
+        return len(self._in_phrases) and (
+            key in self._in_phrases or TERM_PREFIX + form in self._in_phrases
         )
-        self.marks_alone = marks_alone
-        self.choice = Choice(accepts, initials if marks.analysis.analyzer.keeps_initials else None)
+
+    @cython.cfunc
+    def marks_alone(self, form: bytes, key: bytes) -> cython.bint:
+        if key in self._keys or (self._words and (form in self._words or key[1:] in self._words)):
+            return True
+        return len(self._prefixes) and (
+            key.startswith(self._prefixes) or (key[:1] + form).startswith(self._prefixes)
+        )
 
 
-def _in_phrases(tokens: list[Token], phrases: list[tuple[Spelling, int]]) -> Iterator[Token]:
-    places: dict[bytes, dict[int, Token]] = {}
+@cython.cfunc
+def _applying(scoped: list, field: Any) -> list:
+    return [item for item, scope in scoped if scope is None or field == scope]
+
+
+@cython.cfunc
+def _in_phrases(tokens: list, phrases: list) -> list:
+    places: dict = {}  # key -> position -> token
+    token: Token
     for token in tokens:
         places.setdefault(token.key, {})[token.position] = token
         if token.width > 1:
-            places.setdefault(width_key(TERM_PREFIX + token.form, token.width), {})[
-                token.position
-            ] = token
+            key = width_key(TERM_PREFIX + token.form, token.width)
+            places.setdefault(key, {})[token.position] = token
+    found: list = []
     for spelling, slop in phrases:
         matcher = PhraseMatcher(spelling, slop)
         for positions in matcher.locate([list(places.get(key, ())) for key in matcher.keys]):
-            yield from (
-                places[key][position]
-                for (key, _), position in zip(spelling, positions, strict=True)
-            )
+            found += [places[key][at] for (key, _), at in zip(spelling, positions, strict=True)]
+    return found
 
 
-def _merged(marks: list[Mark]) -> list[Mark]:
-    merged: list[Mark] = []
-    for start, end, key in marks:
-        if merged and start < merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]), merged[-1][2])
-        else:
-            merged.append((start, end, key))
+@cython.cfunc
+def _merged(marks: list) -> list:
+    merged: list = []
+    reach: cython.Py_ssize_t = -1
+    mark: tuple
+    for mark in marks:
+        end: cython.Py_ssize_t = mark[1]
+        if mark[0] >= reach:
+            merged.append(mark)
+        elif end > reach:
+            merged[-1] = (merged[-1][0], end, merged[-1][2])
+        reach = max(reach, end)
     return merged

@@ -169,7 +169,7 @@ class PhraseTest:
 def _each_candidate(
     test: PhraseTest, within: BitMap | None, mask: Mask | None, blend: Blend | None
 ) -> cython.int:
-    conjunction: Conjunction = Conjunction(test._view, test.needed, None, within)
+    conjunction: Conjunction = Conjunction(test._view, test.needed, within)
     documents = cython.declare(uint32[WINDOW_ROOM])
     part: cython.int = -1
     ordinal: uint32

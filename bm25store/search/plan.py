@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import cython
-from cython.cimports.bm25store.analysis.queries import QueryTerm
+from cython.cimports.bm25store.analysis.queries import QueryAnalyzer, QueryTerm
 from cython.cimports.bm25store.index.masks import mask_of
 from cython.cimports.bm25store.index.view import Postings, View
+from cython.cimports.bm25store.search.marks import Marks, new_marks
 from cython.cimports.bm25store.search.phrases import PhraseMatcher, PhraseTest
 from cython.cimports.bm25store.search.scoring import Formula, ScoredTerm, Weights
 
 from bm25store.analysis.phrasing import spellings
 from bm25store.search.conditions import AllOf, AnyOf, Has, HasPhrase
-from bm25store.search.marks import Marks
 from bm25store.search.top_k import scores_of, top_k
 
 TYPE_CHECKING = False
@@ -20,10 +20,18 @@ if TYPE_CHECKING:
 
     from pyroaring import BitMap
 
-    from bm25store.analysis.queries import QueryAnalyzer
+    from bm25store.search.conditions import Condition
+
+
+def new_plan(formula: Formula, analysis: QueryAnalyzer) -> Plan:
+    plan: Plan = Plan.__new__(Plan)
+    plan.formula, plan.view, plan.marks = formula, formula.view, new_marks(analysis)
+    plan.terms, plan._postings = {}, {}
+    return plan
 
 
 @cython.final
+@cython.freelist(8)
 @cython.cclass
 class Plan:
     """A match has every required term, and meets `phrase` and `condition` where they are set.
@@ -31,31 +39,27 @@ class Plan:
     If there is none of those three, a match has any strong term.
     """
 
-    formula = cython.declare(Formula, visibility="readonly")
-    view = cython.declare(View, visibility="readonly")
-    terms = cython.declare(dict, visibility="readonly")  # by label and field
-    marks = cython.declare(object, visibility="readonly")
-    _postings: dict
-    requires = cython.declare(cython.bint, visibility="public")
-    phrase = cython.declare(object, visibility="public")  # only if it `requires` its terms
-    condition = cython.declare(object, visibility="public")
-
-    def __init__(self, formula: Formula, analysis: QueryAnalyzer) -> None:
-        self.formula, self.view, self.terms, self.marks = formula, formula.view, {}, Marks(analysis)
-        self._postings = {}
+    if TYPE_CHECKING:
+        formula: Formula
+        view: View
+        terms: dict[tuple[Any, str | None], ScoredTerm]
+        marks: Marks
+        requires: bool
+        phrase: PhraseTest | None
+        condition: Condition | None
 
     def add_phrase(
         self, text: Any, slop: Any, field: Any, boost: Any, scoring: cython.bint
     ) -> list[PhraseTest]:
         """Tests of which a document with the phrase passes at least one."""
-        analysis = self.marks.analysis
+        analysis: QueryAnalyzer = self.marks.analysis
         tests: list = []
         for group in self.spellings(text, slop):
             test: PhraseTest = None
             for spelling in reversed(group):
                 test = self.phrase_test(spelling, slop, field, test)
                 if scoring:
-                    self.marks.phrases.append((spelling, slop, field))
+                    self.marks.phrases.append(((spelling, slop), field))
             tests.append(test)
         word: QueryTerm
         term: QueryTerm
@@ -78,11 +82,9 @@ class Plan:
                 self.phrase = test
         return self.phrase is not None
 
-    @cython.ccall
     def spellings(self, text: Any, slop: Any) -> list:
         return spellings(self.marks.analysis, str.__str__(text), slop > 0, self.view.keys_starting)
 
-    @cython.ccall
     def phrase_test(
         self, spelling: list, slop: Any, field: Any, alternative: PhraseTest | None
     ) -> PhraseTest:
@@ -90,7 +92,6 @@ class Plan:
         terms: list = [self.postings(key) for key in matcher.keys]
         return PhraseTest(self.view, matcher, terms, self.weights(field), alternative)
 
-    @cython.ccall
     def postings(self, key: bytes) -> Postings:
         """Always the same object for a key, since terms and conditions are compared by it."""
         postings: Postings = self._postings.get(key)
@@ -98,7 +99,7 @@ class Plan:
             postings = self._postings[key] = self.view.postings(key)
         return postings
 
-    def add_plain(self, words: list, match: Any) -> bool:
+    def add_plain(self, words: list, match: Any) -> cython.bint:
         """Take the commonest kind of query without conditions; False if this is not of it."""
         word: QueryTerm
         for word in words:
@@ -118,7 +119,6 @@ class Plan:
                 marked.append((key, None))
         return True
 
-    @cython.ccall
     def score(
         self, label: Any, postings: Postings, weight: cython.double, field: Any
     ) -> ScoredTerm:
@@ -130,7 +130,6 @@ class Plan:
         term.weight += weight
         return term
 
-    @cython.ccall
     def weights(self, field: Any) -> Weights:
         if field is None:
             return self.formula.weights

@@ -194,7 +194,7 @@ class Planner:
         if term.parts:
             if marked:  # only together, so that JavaScript does not mark Java
                 spelling = [(part.token.key, offset) for offset, part in enumerate(term.parts)]
-                self.marks.phrases.append((spelling, 0, field))
+                self.marks.phrases.append(((spelling, 0), field))
             ways.append(
                 AllOf([self._word(part, field, boost, end, 0, False) for part in term.parts])
             )
@@ -242,7 +242,7 @@ class Planner:
             for spelling in (group[0] for group in self.plan.spellings(text, 0)[:1])
         }
         if marked:
-            self.marks.phrases += [(list(spelling), 0, field) for spelling in found]
+            self.marks.phrases += [((list(spelling), 0), field) for spelling in found]
         if (label, field) not in self._blends:
             blend = Blend(self.view, self.plan.weights(field))
             for spelling in sorted(found):

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from operator import itemgetter
 
-from bm25store.analysis.tokens import COMPOUND_KIND
+import cython
+from cython.cimports.bm25store.analysis import scanner
+from cython.cimports.bm25store.analysis.queries import QueryTerm
+from cython.cimports.bm25store.index.view import View
+from cython.cimports.bm25store.search.plan import Plan
+from cython.cimports.bm25store.search.searcher import Searcher
+
 from bm25store.index.rules import field_text
-from bm25store.search.conditions import AllOf, Has
 from bm25store.search.scorers import TfIdf
+from bm25store.search.sets import intersection
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from bm25store.search.plan import Plan
-    from bm25store.search.searcher import Searcher
-
     Word = tuple[bytes, ...]  # its keys: a stem, or a Chinese word's pairs
 
 _SIMILAR_WORDS = 25
@@ -28,76 +31,107 @@ _COMMON = 0.5
 _LARGE = 40
 
 
+@cython.final
+@cython.no_gc
+@cython.cclass
+class _Use:
+    """A word in one document. Its `share` is its weighted tf over the length in words."""
+
+    written: str  # as it first is
+    share: cython.double
+
+
 def keywords(searcher: Searcher, number: int) -> list[tuple[Word, str, float]]:
     """The document's words of highest TF-IDF, each as it is first written."""
-    view = searcher.view
-    shares, written = _word_shares(searcher, number)
+    view: View = searcher.view
     idf = TfIdf().idf
+    use: _Use
     scored = [
-        (word, written[word], share * idf(_df(searcher, word), view.documents))
-        for word, share in shares.items()
+        (word, use.written, use.share * idf(_df(view, word), view.documents))
+        for word, use in _uses(searcher, number).items()
     ]
-    return sorted(scored, key=lambda entry: -entry[2])
+    return sorted(scored, key=itemgetter(2), reverse=True)
 
 
 def similar_plan(searcher: Searcher, number: int) -> Plan:
-    plan = searcher.blank_plan(searcher.formula.scorer)
-    ranked = keywords(searcher, number)
-    shared = (word for word, _, _ in ranked if _df(searcher, word) > 1)
-    for word, _ in zip(shared, range(_SIMILAR_WORDS), strict=False):
-        _add_word(plan, word, 1)
+    plan: Plan = searcher.blank_plan(searcher.formula.scorer)
+    room = _SIMILAR_WORDS
+    for word, _, _ in keywords(searcher, number):
+        if room and _df(searcher.view, word) > 1:
+            _add_word(plan, word, 1)
+            room -= 1
     return plan
 
 
 def add_feedback(searcher: Searcher, plan: Plan) -> None:
     """Add the words most probable in the best hits."""
-    relevance: Counter[Word] = Counter()
+    relevance: dict = {}
     best = searcher.rank(plan, _FEEDBACK_DOCUMENTS)
+    use: _Use
     for number, score in best:
-        likelihood = score and (score / best[0][1]) ** _SHARPNESS
-        for word, share in _word_shares(searcher, number)[0].items():
-            relevance[word] += likelihood * share  # type: ignore[assignment]
-    most = max(_COMMON * searcher.view.documents, _COMMON * _LARGE)
-    telling = (
-        pair for pair in relevance.most_common() if pair[1] and _df(searcher, pair[0]) <= most
-    )
-    chosen = [pair for pair, _ in zip(telling, range(_FEEDBACK_WORDS), strict=False)]
-    own = sum(term.weight for term in plan.terms.values() if term.postings.documents)
-    for word, probability in chosen:
-        _add_word(plan, word, _FEEDBACK_WEIGHT * own * probability / sum(p for _, p in chosen))
+        likelihood: cython.double = score and (score / best[0][1]) ** _SHARPNESS
+        for word, use in _uses(searcher, number).items():
+            relevance[word] = relevance.get(word, 0) + likelihood * use.share
+    most = _COMMON * max(searcher.view.documents, _LARGE)
+    chosen: dict = {}
+    for word, probability in sorted(relevance.items(), key=itemgetter(1), reverse=True):
+        if len(chosen) < _FEEDBACK_WORDS and probability and _df(searcher.view, word) <= most:
+            chosen[word] = probability
+    own = sum([term.weight for term in plan.terms.values() if term.postings.documents])
+    total = sum(chosen.values())
+    for word, probability in chosen.items():
+        _add_word(plan, word, _FEEDBACK_WEIGHT * own * probability / total)
 
 
-def _add_word(plan: Plan, word: Word, weight: float) -> None:
+@cython.cfunc
+def _add_word(plan: Plan, word: tuple, weight: cython.double) -> cython.int:
     for key in word:
         plan.score(key, plan.view.postings(key), weight / len(word), None).strong = True
         plan.marks.keys.append((key, None))
+    return 0
 
 
-def _word_shares(searcher: Searcher, number: int) -> tuple[dict[Word, float], dict[Word, str]]:
-    """Each word's weighted tf over the document's length in words, stop words left out."""
-    document = searcher.view.record(number).document()
-    counts: dict[Word, float] = {}
-    written: dict[Word, str] = {}
-    length = 0.0
+@cython.cfunc
+def _uses(searcher: Searcher, number: cython.uint) -> dict:
+    """By word, with stop words left out."""
+    document: dict = searcher.view.record(number).document()
+    uses: dict = {}
+    length: cython.double = 0
+    weight: cython.double
+    use: _Use
     for field, weight in searcher.view.settings.fields.items():
-        text = field_text(document.get(field))
-        words: dict[tuple[int, int], list[bytes]] = {}
-        for term in searcher.analysis.terms(text, synonyms=False):
-            if term.token.kind != COMPOUND_KIND and (term.strong or term.stop):
-                keys = words.setdefault((term.start, term.end), [])
-                keys += [term.token.key] * (not term.stop)
-        length += weight * len(words)
-        for (start, end), keys in words.items():
-            if keys:
-                counts[tuple(keys)] = counts.get(tuple(keys), 0) + weight
-                written.setdefault(tuple(keys), text[start:end])
-    return {word: count / length for word, count in counts.items()}, written
+        text: str = field_text(document.get(field))
+        for word, start, end in _words(searcher.analysis.terms(text, False)):
+            length += weight
+            if word:
+                use = uses.get(word)
+                if use is None:
+                    use = uses[word] = _Use.__new__(_Use)
+                    use.written = text[start:end]
+                use.share += weight
+    for use in uses.values():
+        use.share /= length
+    return uses
 
 
-def _df(searcher: Searcher, word: Word) -> int:
-    terms = list(map(searcher.view.postings, word))
-    if len(terms) == 1:
-        return max(int(terms[0].documents), 1)
-    return max(
-        len(AllOf([Has(postings, None) for postings in terms]).matching(searcher.view, None)), 1
-    )
+@cython.cfunc
+def _words(terms: list) -> list:
+    """Each word's keys, start and end. A stop word has no keys."""
+    words: list = []
+    previous: QueryTerm = None
+    term: QueryTerm
+    for term in terms:
+        if term.token.kind != scanner.COMPOUND and (term.strong or term.stop):
+            keys: tuple = () if term.stop else (term.token.key,)
+            if previous is not None and previous.start == term.start and previous.end == term.end:
+                keys = words.pop()[0] + keys
+            words.append((keys, term.start, term.end))
+            previous = term
+    return words
+
+
+@cython.cfunc
+def _df(view: View, word: tuple) -> cython.Py_ssize_t:
+    if len(word) == 1:
+        return max(view.postings(word[0]).documents, 1)
+    return max(len(intersection(view, [view.postings(key) for key in word], None)), 1)

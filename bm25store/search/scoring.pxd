@@ -29,8 +29,10 @@ cdef class Formula:
     cdef Curve _unit, _unit_for_ceilings
     cdef uint32 _fields
     cdef bint _saved_weights
+    cdef dict _idfs  # by df
 
     cpdef ScoredTerm term(self, Postings postings, object label, Weights weights)
+    cdef double _idf(self, object df) except? -1
     cdef Curve curve(self, ScoredTerm term) noexcept
     cdef Curve ceiling_curve(self, ScoredTerm term) noexcept
     cdef Floats lengths(self, Parts part, uint32 start, uint32 count, Buffer spill, Buffer out) except NULL nogil

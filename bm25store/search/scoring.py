@@ -10,6 +10,8 @@ from cython.cimports.bm25store.native import Floats, Loose32, uint32, uint64
 from cython.cimports.bm25store.search.scoring import Curve
 from cython.cimports.bm25store.storage.stream import view as bytes_at
 
+from bm25store.search.scorers import field_weights
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 
 # Lifts a ceiling clear of rounding.
 _PADDING = cython.declare(cython.float, 1.00001)
+_MOST_IDFS = cython.declare(cython.Py_ssize_t, 4096)
 
 
 @cython.final
@@ -41,6 +44,7 @@ class Weights:
 
 
 @cython.final
+@cython.no_gc
 @cython.freelist(64)
 @cython.cclass
 class ScoredTerm:
@@ -62,7 +66,9 @@ class ScoredTerm:
 class Formula:
     """A scorer, fixed to one view's statistics."""
 
-    def __init__(self, view: View, scorer: Scorer, weights: list) -> None:
+    def __init__(self, view: View, scorer: Scorer) -> None:
+        weights: list = field_weights(scorer, view.settings.fields)
+        self._idfs = {}
         self.view, self.scorer, self.weights = view, scorer, Weights(weights)
         self.average_length = view.average_length(weights)
         self._floor, self._gain, by_tf, constant, by_length = scorer.curve(self.average_length)
@@ -83,17 +89,24 @@ class Formula:
         self._saved_weights = highest == 1 and lowest == 1
         self._unit_for_ceilings = self._unit
         if highest:
-            self._unit_for_ceilings.constant /= max(
-                highest, 1
-            )  # blended lists are weighted already
+            # Blended lists are weighted already, so for them tf does not shrink.
+            self._unit_for_ceilings.constant /= max(highest, 1)
             self._unit_for_ceilings.by_length *= lowest / highest
 
     def term(self, postings: Postings, label: Any, weights: Weights) -> ScoredTerm:
         term: ScoredTerm = ScoredTerm.__new__(ScoredTerm)
         term.postings, term.label, term.weights = postings, label, weights
         if postings.documents:
-            term.idf = self.scorer.idf(postings.documents, self.view.documents)
+            term.idf = self._idf(postings.documents)
         return term
+
+    def _idf(self, df: Any) -> cython.double:
+        idf = self._idfs.get(df)
+        if idf is None:
+            idf = self.scorer.idf(df, self.view.documents)
+            if len(self._idfs) < _MOST_IDFS:
+                self._idfs[df] = idf
+        return idf
 
     def highest_score(self, term: ScoredTerm) -> float:
         """What the term approaches as tf grows."""
@@ -140,17 +153,8 @@ class Formula:
         frequencies: list = []
         term: ScoredTerm
         for term in terms:
-            found: uint32 = 0
-            tf: cython.float = 0
             cursor.open(term.postings.lists + index)
-            cursor.probe(
-                cython.address(ordinal),
-                1,
-                term.weights.values,
-                cython.address(found),
-                cython.address(tf),
-            )
-            frequencies.append(tf)
+            frequencies.append(cursor.frequency(term.weights.values) if cursor.find(ordinal) else 0)
         return length, frequencies
 
 

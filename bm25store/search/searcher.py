@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import cython
+from cython.cimports.bm25store.analysis.queries import QueryAnalyzer
+from cython.cimports.bm25store.search.plan import Plan, new_plan
+from cython.cimports.bm25store.search.scoring import Formula
+
 from bm25store.index import values
 from bm25store.query.nodes import Phrase, Term
 from bm25store.search import filters
 from bm25store.search.columns import first_by_value, in_ranges
-from bm25store.search.plan import Plan
-from bm25store.search.scorers import Scorer, field_weights
-from bm25store.search.scoring import Formula
+from bm25store.search.conditions import AnyOf, HasPhrase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,76 +20,82 @@ if TYPE_CHECKING:
 
     from pyroaring import BitMap
 
-    from bm25store.analysis.queries import QueryAnalyzer
     from bm25store.index.view import View
     from bm25store.query.nodes import Query
-    from bm25store.search.filters import Where
+    from bm25store.search.scorers import Scorer
 
     Ranking = list[tuple[int, float]]  # numbers with scores, best first
 
 
+def new_searcher(formula: Formula, analysis: QueryAnalyzer, where: Any) -> Searcher:
+    searcher: Searcher = Searcher.__new__(Searcher)
+    searcher.formula, searcher.view, searcher.analysis = formula, formula.view, analysis
+    if where is not None:
+        searcher.allowed = filters.matching(searcher.view, where)
+    return searcher
+
+
+@cython.final
+@cython.freelist(8)
+@cython.cclass
 class Searcher:
     """`allowed` is what passes the filter, or None if there is none."""
 
-    __slots__ = ("allowed", "analysis", "formula", "view")
-
-    def __init__(self, formula: Formula, analysis: QueryAnalyzer, where: Where | None) -> None:
-        self.formula, self.view, self.analysis = formula, formula.view, analysis
-        self.allowed: BitMap | None = None
-        if where is not None:
-            self.allowed = filters.matching(self.view, where)
+    if TYPE_CHECKING:
+        formula: Formula
+        view: View
+        analysis: QueryAnalyzer
+        allowed: BitMap | None
 
     def visible(self) -> BitMap:
         return self.view.live() if self.allowed is None else self.allowed
 
     def number_of(self, key: bytes) -> int | None:
         """The document under an id's key, if the filter lets it be seen."""
-        numbers: list[int] = self.view.holders(key)
-        return (
-            numbers[0] if numbers and (self.allowed is None or numbers[0] in self.allowed) else None
-        )
+        number = self.view.number_of(key)
+        return number if number is None or self.allowed is None or number in self.allowed else None
 
     def blank_plan(self, scorer: Scorer) -> Plan:
-        return Plan(formula_for(self.view, scorer), self.analysis)
+        return new_plan(Formula(self.view, scorer), self.analysis)
 
     def plan(
         self,
         query: str | Query | None,
-        match: str = "any",
-        prefix: bool = False,
-        fuzzy: bool = False,
+        match: Any = "any",
+        prefix: cython.bint = False,
+        fuzzy: cython.bint = False,
     ) -> Plan:
-        plan = Plan(self.formula, self.analysis)
+        plan: Plan = new_plan(self.formula, self.analysis)
         if type(query) is Term and query.field is None and query.boost == 1:
             query = query.text
         if isinstance(query, str) and not (prefix or fuzzy):
             if plan.add_plain(self.analysis.terms(query), match):
                 return plan
         elif type(query) is Phrase and query.field is None:
-            tests = plan.add_phrase(query.text, query.slop, None, query.boost, True)
-            if len(tests) == 1 and plan.demand(tests[0]):
-                return plan
-            plan = Plan(self.formula, self.analysis)
+            tests: list = plan.add_phrase(query.text, query.slop, None, query.boost, True)
+            if len(tests) > 1 or (tests and not plan.demand(tests[0])):
+                plan.condition = AnyOf([HasPhrase(test) for test in tests])
+            return plan
         from bm25store.search.planner import Planner
 
         Planner(plan, self.analysis, match, prefix, fuzzy).add(query)
         return plan
 
     def matches(self, plan: Plan) -> BitMap:
-        found: BitMap = plan.matching(self.allowed)
-        return found
+        return plan.matching(self.allowed)
 
     def rank(self, plan: Plan, k: int) -> Ranking:
         return plan.rank(k, self.allowed)
 
-    def ordered(self, plan: Plan, k: int, order_by: str | None, collapse: str | None) -> Ranking:
+    def ordered(self, plan: Plan, k: int, order_by: Any, collapse: Any) -> Ranking:
         if collapse is not None:
-            return self.collapsed(
-                lambda depth: self.ordered(plan, depth, order_by, None), k, collapse
-            )
+            from functools import partial
+
+            ranked = partial(self.ordered, plan, order_by=order_by, collapse=None)
+            return self.collapsed(ranked, k, collapse)
         return plan.rank(k, self.allowed) if order_by is None else self._sorted(plan, k, order_by)
 
-    def _sorted(self, plan: Plan, k: int, order_by: str) -> Ranking:
+    def _sorted(self, plan: Plan, k: int, order_by: Any) -> Ranking:
         descending = isinstance(order_by, str) and order_by.startswith("-")
         prefix = filters.metadata_prefix(
             self.view, order_by[1:] if descending else order_by, "sort by"
@@ -96,7 +105,7 @@ class Searcher:
         )
         return list(zip(numbers, plan.scores(numbers), strict=True))
 
-    def collapsed(self, ranked: Callable[[int], Ranking], k: int, key: str) -> Ranking:
+    def collapsed(self, ranked: Callable[[int], Ranking], k: int, key: Any) -> Ranking:
         """The best k that share no value of `key` with a better one. It narrows `allowed`."""
         from pyroaring import BitMap
 
@@ -118,11 +127,7 @@ class Searcher:
         return kept
 
 
-def formula_for(view: View, scorer: Scorer) -> Formula:
-    return Formula(view, scorer, field_weights(scorer, view.settings.fields))
-
-
-def claims(document: dict[str, Any], key: str, seen: set[bytes]) -> bool:
+def claims(document: dict[str, Any], key: Any, seen: set[bytes]) -> bool:
     """Add a document's values to `seen`, unless one is there. None and NaN are no values."""
     own = set(map(values.encode, values.values_at(document, key))) - {values.NONE, values.OTHER}
     if own & seen:

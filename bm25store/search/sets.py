@@ -1,12 +1,13 @@
 """The live documents that have any, or all, of some terms.
 
 `scope` is None, or weights under which a term counts only in the fields that have one.
+`within` is None, or a bitmap of live documents to stay inside.
 """
 
 from __future__ import annotations
 
 import cython
-from cython.cimports.bm25store.index.masks import Mask, keep, keep_nonzero, mask_of
+from cython.cimports.bm25store.index.masks import Mask, keep, mask_of
 from cython.cimports.bm25store.index.postings import WINDOW_ROOM, Cursor
 from cython.cimports.bm25store.index.view import Parts, Postings, View
 from cython.cimports.bm25store.native import Floats, Numbers, Words, uint32
@@ -18,7 +19,13 @@ if TYPE_CHECKING:
     from pyroaring import BitMap
 
 
-def union(view: View, terms: list, scope: Weights | None) -> BitMap:
+# For so few documents, looking each one up beats reading the lists.
+_FEW_DOCUMENTS = 16
+
+
+def union(view: View, terms: list, scope: Weights | None, within: BitMap | None) -> BitMap:
+    if within is not None and len(within) <= _FEW_DOCUMENTS:
+        return type(within)([number for number in within if _held(view, terms, scope, number)])
     mask: Mask = Mask(view.size)
     cursor: Cursor = Cursor()
     weights: Floats = cython.NULL
@@ -31,19 +38,34 @@ def union(view: View, terms: list, scope: Weights | None) -> BitMap:
             cursor.open(postings.lists + index)
             mask.add_list(cursor, view.parts[index].base, weights)
     remove_dead(view, mask)
-    return mask.bitmap()
+    return mask.bitmap() if within is None else mask.bitmap() & within
 
 
-def intersection(view: View, terms: list, scope: Weights | None, within: BitMap | None) -> BitMap:
-    """`within` is a bitmap to stay inside, or None."""
+def intersection(view: View, terms: list, within: BitMap | None) -> BitMap:
+    if within is not None and len(within) <= _FEW_DOCUMENTS:
+        return type(within)([n for n in within if _held(view, terms, None, n) == len(terms)])
     mask: Mask = Mask(view.size)
-    conjunction: Conjunction = Conjunction(view, terms, scope, within)
+    conjunction: Conjunction = Conjunction(view, terms, within)
     documents = cython.declare(uint32[WINDOW_ROOM])
     count: uint32 = conjunction.next(documents)
     while count:
         mask.add(documents, count, view.parts[conjunction.part].base)
         count = conjunction.next(documents)
     return mask.bitmap()
+
+
+@cython.cfunc
+def _held(view: View, terms: list, scope: Weights | None, number: uint32) -> cython.int:
+    """How many of the terms a document has."""
+    part: uint32 = view.part_of(number)
+    ordinal: uint32 = number - view.parts[part].base
+    cursor: Cursor = Cursor.__new__(Cursor)
+    held: cython.int = 0
+    postings: Postings
+    for postings in terms:
+        cursor.open(postings.lists + part)
+        held += cursor.find(ordinal) and (scope is None or cursor.frequency(scope.values) > 0)
+    return held
 
 
 def remove_dead(view: View, mask: Mask) -> cython.int:
@@ -65,10 +87,8 @@ class Conjunction:
     `cursors` follow the order of the terms, and are open on the `part` of the last `next`.
     """
 
-    def __init__(
-        self, view: View, terms: list, scope: Weights | None, within: BitMap | None
-    ) -> None:
-        self._view, self._postings, self._scope = view, terms, scope
+    def __init__(self, view: View, terms: list, within: BitMap | None) -> None:
+        self._view, self._postings = view, terms
         self._within = None if within is None else mask_of(within, view.size)
         self.cursors = [Cursor.__new__(Cursor) for _ in terms]
         counts = [cython.cast(Postings, postings).documents for postings in terms]
@@ -93,8 +113,8 @@ class Conjunction:
                 count = keep(out, count, self._within.words + part.base // 64, True)
             cursor: Cursor
             for cursor in self._order:
-                if count and (cursor is not lead or self._scope is not None):
-                    count = self._holding(cursor, out, count)
+                if count and cursor is not lead:
+                    count = cursor.probe(out, count, cython.NULL, out, cython.NULL)
         return count
 
     def _open_next_part(self) -> cython.int:
@@ -113,10 +133,3 @@ class Conjunction:
                 self._lead_block = 0
                 return True
         return False
-
-    def _holding(self, cursor: Cursor, documents: Numbers, count: uint32) -> uint32:
-        if self._scope is None:
-            return cursor.probe(documents, count, cython.NULL, documents, cython.NULL)
-        frequencies = cython.declare(cython.float[WINDOW_ROOM])
-        count = cursor.probe(documents, count, self._scope.values, documents, frequencies)
-        return keep_nonzero(documents, frequencies, count)

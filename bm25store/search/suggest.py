@@ -9,7 +9,7 @@ from bm25store.analysis.tokens import (
     FORM_PREFIX,
     HAN_KIND,
     LONGEST_PREFIX,
-    Choice,
+    Only,
     form_key,
 )
 from bm25store.index.rules import searchable_text
@@ -20,16 +20,15 @@ from bm25store.search.sets import union
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from pyroaring import BitMap
-
     from bm25store.analysis.queries import Unit
-    from bm25store.analysis.tokens import Choice, Token
+    from bm25store.analysis.tokens import Token
+    from bm25store.index.view import Postings
     from bm25store.search.searcher import Searcher
 
 # A stem is offered only if one of its first few documents has it as a word.
 _WITNESSES = 8
+# A word is looked for in this many characters of a document, then in four times as many.
+_FIRST_LOOK = 4000
 _CHINESE_DOCUMENTS = 50
 _LONGEST_CHINESE_WORD = 8
 
@@ -63,61 +62,80 @@ def suggest(searcher: Searcher, text: str, k: int) -> list[str]:
 class _Suggester:
     def __init__(self, searcher: Searcher) -> None:
         self._searcher, self._view = searcher, searcher.view
+        self._texts: dict[int, str] = {}
 
     def completions(self, token: Token, k: int) -> list[str]:
         prefix = token.form[:LONGEST_PREFIX]
         found: list[str] = []
-        depth, before = 4 * k, -1
+        depth, before = 2 * k, -1
         while len(found) < k:
             keys = words.common_completions(self._view, prefix, min(depth, 1 << 30))
             if len(keys) == before:
                 break
             found, before = self._best(dict.fromkeys(keys, 0), k), len(keys)
-            depth *= 16
+            depth *= 4
         return found
 
     def corrections(self, token: Token, k: int) -> list[str]:
         edits = edits_allowed(token)
         stem = token.key[1:]
-        if not edits or self._holders(
-            token.key if stem == token.form else form_key(token.form, stem)
-        ):
+        key = token.key if stem == token.form else form_key(token.form, stem)
+        if not edits or self._count(self._view.postings(key)):
             return []
         return self._best(words.near_words(self._view, token.form, edits), k)
 
     def _best(self, distances: dict[bytes, int], k: int) -> list[str]:
         """The nearest words, and among those the commonest."""
-        keys = sorted(distances, key=words.text_of)
-        if self._searcher.allowed is None:
-            counts = [self._view.look_up(key).documents for key in keys]
-        else:
-            counts = [len(self._holders(key)) for key in keys]
+        counts = {key: self._count(self._view.postings(key)) for key in distances}
         found: dict[str, None] = {}
-        for key, count in sorted(
-            zip(keys, counts, strict=True), key=lambda pair: (distances[pair[0]], -pair[1])
+        for key in sorted(
+            counts, key=lambda key: (distances[key], -counts[key], words.text_of(key))
         ):
-            written = next(self._spellings(key), None) if count and len(found) < k else None
-            if written:
+            if counts[key] and len(found) < k and (written := self._as_written(key)):
                 found[written] = None
         return list(found)
 
-    def _holders(self, key: bytes) -> BitMap:
-        found: BitMap = union(self._view, [self._view.look_up(key)], None)
-        return found if self._searcher.allowed is None else found & self._searcher.allowed
+    def _count(self, postings: Postings) -> int:
+        allowed = self._searcher.allowed
+        return (
+            postings.documents
+            if allowed is None
+            else len(union(self._view, [postings], None, allowed))
+        )
 
-    def _spellings(self, key: bytes) -> Iterator[str]:
-        word = words.text_of(key)
-        for text in self._texts(self._holders(key)[: 1 if key[:1] == FORM_PREFIX else _WITNESSES]):
-            for token in self._searcher.analysis.analyzer.tokens(
-                text, Choice(lambda form, _: form == word, word[:1])
-            ):
+    def _as_written(self, key: bytes) -> str | None:
+        postings, allowed = self._view.postings(key), self._searcher.allowed
+        most = 1 if key[:1] == FORM_PREFIX else _WITNESSES
+        witnesses = (
+            self._view.holders(postings, most)
+            if allowed is None
+            else union(self._view, [postings], None, allowed)[:most]
+        )
+        analyzer = self._searcher.analysis.analyzer
+        for text in map(self._text, witnesses):
+            if token := self._first_token(text, Only(words.text_of(key))):
                 written = text[token.start : token.end]
-                keeps_case = token.kind == CAMEL_KIND or not self._searcher.analysis.analyzer.scans
-                yield written if keeps_case else written.lower()
+                return (
+                    written if token.kind == CAMEL_KIND or not analyzer.scans else written.lower()
+                )
+        return None
 
-    def _texts(self, numbers: BitMap) -> Iterator[str]:
-        for number in numbers:
-            yield searchable_text(self._view.record(number).document(), self._view.settings.fields)
+    def _first_token(self, text: str, choice: Only) -> Token | None:
+        size = _FIRST_LOOK
+        while True:
+            end = text.find(" ", size)
+            tokens = self._searcher.analysis.analyzer.tokens(
+                text[:end] if end > 0 else text, choice
+            )
+            if tokens or end < 0:
+                return tokens[0] if tokens else None
+            size = 4 * end
+
+    def _text(self, number: int) -> str:
+        if number not in self._texts:
+            document = self._view.record(number).document()
+            self._texts[number] = searchable_text(document, self._view.settings.fields)
+        return self._texts[number]
 
     def chinese_endings(self, units: list[Unit], k: int) -> list[str]:
         """What follows the last word in the documents, up to the end of a word."""
@@ -128,7 +146,7 @@ class _Suggester:
         typed = [unit.token.form for unit in analysis.words_in(units[first:])[-1]]
         plan = self._searcher.plan(Phrase(b"".join(typed).decode()))
         endings: Counter[str] = Counter()
-        for text in self._texts(self._searcher.matches(plan)[:_CHINESE_DOCUMENTS]):
+        for text in map(self._text, self._searcher.matches(plan)[:_CHINESE_DOCUMENTS]):
             for start, _, _ in plan.marks.find(text, "")[:_WITNESSES]:
                 following = text[start : start + _LONGEST_CHINESE_WORD]
                 run: list[Unit] = []

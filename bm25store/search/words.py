@@ -8,15 +8,17 @@ from __future__ import annotations
 import cython
 from cython.cimports.bm25store.analysis import scanner, tokens
 from cython.cimports.bm25store.buffer import Buffer
+from cython.cimports.bm25store.index.key_merge import KeyMerge
 from cython.cimports.bm25store.index.masks import Mask
 from cython.cimports.bm25store.index.postings import Cursor
 from cython.cimports.bm25store.index.terms import TermCursor
 from cython.cimports.bm25store.index.view import View
 from cython.cimports.bm25store.native import Bytes, Floats, Numbers, Output, uint8, uint32
+from cython.cimports.bm25store.search.best import Best
 from cython.cimports.bm25store.search.blends import Blend
 from cython.cimports.bm25store.search.scoring import Weights
 from cython.cimports.bm25store.search.sets import remove_dead
-from cython.cimports.libc.string import memcmp, memcpy, memset
+from cython.cimports.libc.string import memcmp, memcpy
 
 from bm25store.analysis.tokens import FORM_PREFIX, TERM_PREFIX
 
@@ -67,33 +69,22 @@ def _complete(
     return 0
 
 
-def common_completions(view: View, prefix: bytes, count: uint32) -> set[bytes]:
-    """About `count` of each segment's commonest terms, and forms, whose text has the prefix."""
-    found: set = set()
-    cursor: TermCursor = TermCursor()
-    by_magnitude = cython.declare(uint32[33])
+def common_completions(view: View, prefix: bytes, count: uint32) -> list[bytes]:
+    """The `count` commonest terms and forms whose text has the prefix, deleted documents too."""
+    best: Best = Best(min(count, sum([info.keys for info in view.manifest.segments])))
+    keys: list = []
     part: uint32
     start: bytes
     for start in (TERM_PREFIX + prefix, FORM_PREFIX + prefix):
-        for part in range(view.count):
-            memset(by_magnitude, 0, cython.sizeof(by_magnitude))
-            _seek(cursor, view, part, start)
-            while _starts_with(cursor, start):
-                by_magnitude[_magnitude(cursor.list.count)] += _is_word(cursor)
-                cursor.advance()
-            least: uint32 = 32
-            room: uint32 = count
-            while least and by_magnitude[least] < room:
-                room -= by_magnitude[least]
-                least -= 1
-            _seek(cursor, view, part, start)
-            while _starts_with(cursor, start):
-                magnitude: uint32 = _magnitude(cursor.list.count)
-                if _is_word(cursor) and magnitude + (room > 0) > least:
-                    room -= magnitude == least
-                    found.add(cursor.current())
-                cursor.advance()
-    return found
+        merged: KeyMerge = KeyMerge(view, 0, start)
+        while merged.advance() and _starts_with(merged.cursor(merged.holding[0]), start):
+            documents: uint32 = 0
+            for part in merged.holding[: merged.holders]:
+                documents += merged.cursor(part).list.count
+            if documents > best.threshold and _is_word(merged.cursor(merged.holding[0])):
+                best.offer(documents, len(keys))
+                keys.append(merged.cursor(merged.holding[0]).current())
+    return [keys[index] for index, _ in best.ranking()]
 
 
 def near_words(view: View, word: bytes, edits: uint32) -> dict[bytes, int]:
@@ -270,13 +261,3 @@ def _is_annotated(cursor: TermCursor) -> cython.bint:
 @cython.exceptval(check=False)
 def _is_word(cursor: TermCursor) -> cython.bint:
     return cursor.key[0] == tokens.FORMS or not _is_annotated(cursor)
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _magnitude(count: uint32) -> uint32:
-    magnitude: uint32 = 0
-    while count >> magnitude:
-        magnitude += 1
-    return magnitude

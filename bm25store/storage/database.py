@@ -8,17 +8,11 @@ depends on an address, is emptied by each.
 from __future__ import annotations
 
 import os
-from _thread import RLock, _local
-from _weakref import ref
+from _thread import RLock, get_ident
 
 import lmdb
 
-from bm25store.errors import (
-    ReadOnlyError,
-    StorageError,
-    StoreBusyError,
-    StoreClosedError,
-)
+from bm25store.errors import ReadOnlyError, StorageError, StoreBusyError, StoreClosedError
 from bm25store.storage import files, inspection, keys, locks
 from bm25store.storage.writer_lock import WriterLock
 
@@ -28,14 +22,7 @@ if TYPE_CHECKING:
 
     from bm25store.storage.reading import Pin, Reading
 
-    # Weak, so that a reading which Ctrl-C kept from leaving still ends, when it is freed.
-    Ticket = Callable[[], Reading | None]
-
 _FOREVER = float("inf")
-
-
-class _PerThread(_local):
-    ticket: Ticket = staticmethod(lambda: None)
 
 
 class Database:
@@ -51,14 +38,13 @@ class Database:
         self.pins: set[Pin] = set()
         self._descriptor: int | None = None  # holds the presence lock
         self._writer = WriterLock(path)
-        self._environment: lmdb.Environment | None = None
+        self.environment: lmdb.Environment | None = None
         self.status = os.stat(path)
         self._reset_threads()
 
     def _reset_threads(self) -> None:
-        self._thread = _PerThread()
-        self._readings: set[Ticket] = set()
-        self._changing = False
+        self.readings: list[Reading] = []  # under way, in the order that they began
+        self.changing = False
         self._change_lock = RLock()
         self._writer.queue.clear()
 
@@ -71,10 +57,10 @@ class Database:
 
     def map(self) -> None:
         """Open the file, unless it is open."""
-        if not self._changing and self._environment is not None:
+        if not self.changing and self.environment is not None:
             return
         with self._change_lock:
-            if self._environment is not None:
+            if self.environment is not None:
                 return
             if not self.users:
                 raise StoreClosedError(f"{self.path!r} is closed; open it again")
@@ -98,12 +84,12 @@ class Database:
         environment = files.open_environment(self.path, locked=self.locked, writable=self.writable)
         self.page_size = environment.stat()["psize"]
         self._tidied = False
-        self._environment = environment
+        self.environment = environment
         self.require_in_place()
 
     def _unmap(self) -> None:
         self._forget_addresses()
-        environment, self._environment = self._environment, None
+        environment, self.environment = self.environment, None
         if environment is not None:
             environment.close()
         self._writer.close()
@@ -117,30 +103,30 @@ class Database:
 
     def _change(self, action: Callable[[], None]) -> None:
         """Run `action` once the readings under way have ended, holding back new ones."""
-        if self._thread.ticket() is not None:
+        if self.current() is not None:
             raise StoreBusyError(
                 f"{self.path!r} cannot be remapped from inside a search; try again"
             )
         with self._change_lock:
             try:
-                self._changing = True
-                locks.wait_until(lambda: not self._readings, _FOREVER)
+                self.changing = True
+                locks.wait_until(lambda: not self.readings, _FOREVER)
                 action()
             finally:
-                self._changing = False
+                self.changing = False
 
     def grow(self, extra: int) -> None:
         """Enlarge the map to hold the file and `extra` bytes more."""
 
         def resize() -> None:
-            if self._environment is None:
+            if self.environment is None:
                 return
-            mapped = self._environment.info()["map_size"]
+            mapped = self.environment.info()["map_size"]
             size = os.stat(self.path).st_size
             roomy, tight = files.map_sizes(max(size, mapped) + extra if extra else size)
             self._forget_addresses()
             try:
-                self._environment.set_mapsize(roomy if mapped >= files.ROOMY_MAP else tight)
+                self.environment.set_mapsize(roomy if mapped >= files.ROOMY_MAP else tight)
             except lmdb.Error as error:
                 self._unmap()  # a failed resize leaves the environment dead
                 raise StorageError(
@@ -166,20 +152,20 @@ class Database:
     def close_if_unused(self) -> None:
         """If a reading is under way, the last one to end comes back here."""
         with self._change_lock:
-            self._changing = True
-            if not self.users and not self._readings:
+            self.changing = True
+            if not self.users and not self.readings:
                 self._unmap()
-            self._changing = False
+            self.changing = False
 
     def before_fork(self) -> None:
         """Wait until no other thread is inside LMDB, or the child could never close it."""
         self._change_lock.acquire()
-        self._changing = True
-        if self._thread.ticket() is None:  # else the fork comes from a callback of our own
-            locks.wait_until(lambda: not self._readings, _FOREVER)
+        self.changing = True
+        if self.current() is None:  # else the fork comes from a callback of our own
+            locks.wait_until(lambda: not self.readings, _FOREVER)
 
     def resume(self) -> None:
-        self._changing = False
+        self.changing = False
         self._change_lock.release()
 
     def after_fork(self) -> None:
@@ -191,45 +177,30 @@ class Database:
 
     # Readers
 
-    def enter(self, reading: Reading) -> Ticket:
-        """Admit a reading, and return the one that it interrupts in this thread."""
-        outer = self._thread.ticket
-        ticket = ref(reading, self._readings.discard)
-        self._readings.add(ticket)
-        if (self._changing and outer() is None) or self._environment is None:
-            self._readings.discard(ticket)
-            with self._change_lock:
-                self.map()
-                self._readings.add(ticket)
-        self._thread.ticket = reading.ticket = ticket
-        return outer
+    def admit(self, reading: Reading) -> None:
+        """Let a reading in while the map is changing, or closed."""
+        if self.environment is not None and self.current() is not None:
+            self.readings.append(reading)  # the change is waiting for this thread
+            return
+        with self._change_lock:
+            self.map()
+            self.readings.append(reading)
 
-    def leave(self, reading: Reading, outer: Ticket) -> None:
-        self._thread.ticket = outer
-        self._readings.discard(reading.ticket)
-        if not self.users:
-            self.close_if_unused()
-
-    def begin(self) -> lmdb.Transaction[memoryview]:
-        assert self._environment is not None
-        try:
-            return self._environment.begin(buffers=True)
-        except lmdb.ReadersFullError:
-            self._environment.reader_check()
-            return self._environment.begin(buffers=True)
-
-    def current(self) -> Reading:
-        reading = self._thread.ticket()
-        assert reading is not None, "a stream was read outside a reading"
-        return reading
+    def current(self) -> Reading | None:
+        """This thread's innermost reading."""
+        thread = get_ident()
+        for reading in self.readings[::-1]:
+            if reading.thread == thread:
+                return reading
+        return None
 
     def file_bytes(self) -> int:
         return os.fstat(self._descriptor).st_size if self._descriptor is not None else 0
 
     def copy_to(self, descriptor: int) -> None:
         """Write the latest state, without its free pages. Call it inside a reading."""
-        assert self._environment is not None
-        self._environment.copyfd(descriptor, compact=True)
+        assert self.environment is not None
+        self.environment.copyfd(descriptor, compact=True)
 
     # The writer
 
@@ -279,7 +250,7 @@ class Database:
                 raise files.translated(error, self.path) from error
 
     def _write(self, values: Mapping[bytes, bytes], removed: Iterable[bytes]) -> None:
-        environment = self._environment
+        environment = self.environment
         if environment is None or (self.locked and self._writer.descriptor is None):
             raise StoreClosedError(
                 "this write has lost its lock, to a fork or a failing disk; start it again"
@@ -299,7 +270,8 @@ class Database:
     def _recover(self) -> None:
         """Once it has failed to write its header, LMDB refuses everything until it is reopened."""
         try:
-            self.begin().abort()
+            if self.environment is not None:
+                self.environment.begin().abort()
         except lmdb.Error as error:
             if isinstance(error, lmdb.PanicError):
                 self._change(self._unmap)

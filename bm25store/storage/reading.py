@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from _thread import allocate_lock
 
+import cython
 import lmdb
+from cython.cimports.cpython.pythread import PyThread_get_thread_ident
 
 from bm25store.errors import StoreClosedError
 from bm25store.storage import files, keys
@@ -12,16 +14,14 @@ from bm25store.storage import files, keys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
+    from typing import Any
 
-    from bm25store.storage.database import Database, Ticket
-
-_NOTHING: dict[bytes, bytes] = {}
+    from bm25store.storage.database import Database
 
 
+@cython.cclass
 class Values:
     """Somewhere to read sealed values from."""
-
-    __slots__ = ()
 
     def chunk(self, key: bytes) -> tuple[memoryview, bool]:
         """A verified value with its seal, and whether its address outlives this reading."""
@@ -38,62 +38,79 @@ class Values:
         return b"".join(pieces)
 
 
+@cython.cclass
 class Reading(Values):
     """A context within which the map stays put and this thread's streams can load chunks.
 
     It begins an LMDB read transaction, or borrows the one that `pin` holds. A writer passes
-    `unwritten`, the values that it has yet to put in the file.
+    `unwritten`, the values that it has yet to put in the file. Being compiled, its entry and
+    exit cannot be cut short by Ctrl-C or by another thread.
     """
 
-    __slots__ = (
-        "__weakref__",
-        "_outer",
-        "_pin",
-        "_transaction",
-        "_unwritten",
-        "database",
-        "state",
-        "ticket",
-    )
-    ticket: Ticket
+    if TYPE_CHECKING:
+        database: Database
+        state: int
+        thread: int
 
     def __init__(
         self,
         database: Database,
         pin: Pin | None = None,
-        unwritten: Mapping[bytes, bytes] = _NOTHING,
+        unwritten: Mapping[bytes, bytes] | None = None,
     ) -> None:
         self.database, self._pin, self._unwritten = database, pin, unwritten
 
     def __enter__(self) -> Reading:
+        self.begin()
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        self.end(error)
+
+    def begin(self) -> cython.int:
         database = self.database
+        self.thread = PyThread_get_thread_ident()
         while True:
-            self._outer = database.enter(self)
             try:
-                self._transaction = self._pin.transaction() if self._pin else database.begin()
+                if database.changing or database.environment is None:
+                    database.admit(self)
+                else:
+                    cython.cast(list, database.readings).append(self)
+                if self._pin is None:
+                    self._transaction = _new_transaction(database.environment)
+                else:
+                    self._transaction = self._pin.transaction()
                 self.state = self._transaction.id()
-                return self
+                return 0
             except lmdb.MapResizedError:
-                database.leave(self, self._outer)
+                self._leave(None)
                 database.grow(0)
             except BaseException as error:
                 self._leave(error)
                 raise
 
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+    def end(self, error: Any) -> cython.int:
         try:
-            if not self._pin:
+            if self._pin is None:
                 self._transaction.abort()
         finally:
             self._leave(error)
+        return 0
 
-    def _leave(self, error: BaseException | None) -> None:
-        self.database.leave(self, self._outer)
+    def _leave(self, error: Any) -> cython.int:
+        readings: list = self.database.readings
+        if readings and readings[-1] is self:
+            readings.pop()
+        elif self in readings:  # it is not, if it was never admitted or after a fork
+            readings.remove(self)
+        if not self.database.users:
+            self.database.close_if_unused()
         if error is not None and isinstance(error, lmdb.Error):
             raise files.translated(error, self.database.path) from error
+        return 0
 
     def chunk(self, key: bytes) -> tuple[memoryview, bool]:
-        if key in self._unwritten:
+        if self._unwritten is not None and key in self._unwritten:
             return memoryview(self._unwritten[key]), False
         if self._pin:
             with self._pin.turn:
@@ -120,7 +137,7 @@ class Pin:
 
     def __init__(self, database: Database) -> None:
         self.turn = allocate_lock()  # a transaction serves one thread at a time
-        self.protects: frozenset[int] = frozenset()
+        self.protects: list[int] = []
         self.released = False
         self._database = database
         self._epoch = -1
@@ -134,7 +151,7 @@ class Pin:
                     "use it only inside its `with` block, or begin a new one"
                 )
             if self._epoch != self._database.epoch:
-                self._transaction = self._database.begin()
+                self._transaction = _new_transaction(self._database.environment)
                 self._epoch = self._database.epoch
             return self._transaction
 
@@ -143,3 +160,12 @@ class Pin:
         self.released = True
         self._database.pins.discard(self)
         self.__dict__.pop("_transaction", None)
+
+
+@cython.cfunc
+def _new_transaction(environment: Any) -> Any:
+    try:
+        return environment.begin(buffers=True)
+    except lmdb.ReadersFullError:
+        environment.reader_check()
+        return environment.begin(buffers=True)

@@ -1,0 +1,11 @@
+from bm25store.analysis.queries cimport QueryAnalyzer
+from bm25store.index.view cimport View
+from bm25store.search.scoring cimport Formula
+
+cdef class Searcher:
+    cdef readonly Formula formula
+    cdef readonly View view
+    cdef readonly QueryAnalyzer analysis
+    cdef public object allowed
+
+cdef Searcher new_searcher(Formula formula, QueryAnalyzer analysis, object where)
