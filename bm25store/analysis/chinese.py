@@ -11,6 +11,8 @@ from _thread import allocate_lock
 from bisect import bisect_left
 from functools import cache
 
+from bm25store.analysis.word_paths import Cutter
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 
 # The sum of the dictionary's frequencies, which would take the whole file to compute.
 TOTAL_FREQUENCY = 60_101_967
-# jieba's guessing of unknown words is quadratic.
+# Runs are cut this much at a time, which bounds the search for a word.
 _LONGEST_RUN = 256
 
 
@@ -26,9 +28,8 @@ class Segmenter:
     """Cuts folded runs of Han characters into words, keeping each of `words` whole."""
 
     def __init__(self, words: Iterable[str]) -> None:
-        self._tokenizer = _jieba().Tokenizer()
-        self._tokenizer.total = TOTAL_FREQUENCY
-        self._tokenizer.initialized = True
+        self._frequencies: dict[str, int] = {}
+        self._cutter = Cutter(self._frequencies, TOTAL_FREQUENCY, _jieba().finalseg)
         self._loaded: set[str] = set()
         self._lock = allocate_lock()
         self._own_words: dict[str, list[str]] = {}
@@ -42,11 +43,11 @@ class Segmenter:
                     self._load(character)
         words: list[str] = []
         for start in range(0, len(run), _LONGEST_RUN):
-            words += self._tokenizer.cut(run[start : start + _LONGEST_RUN])
+            words += self._cutter.cut(run[start : start + _LONGEST_RUN])
         return words
 
     def _load(self, character: str) -> None:
-        frequencies = self._tokenizer.FREQ
+        frequencies = self._frequencies
         # As frequent as all others together, a user's word wins over any way to split it.
         own = [(word, TOTAL_FREQUENCY) for word in self._own_words.get(character, ())]
         for word, frequency in _entries(character) + own:

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import cython
 from cython.cimports.bm25store.buffer import Buffer
+from cython.cimports.bm25store.index.bits import set_bits
 from cython.cimports.bm25store.index.postings import (
     WINDOW,
     WINDOW_ROOM,
     WINDOW_WORDS,
     Cursor,
-    set_bits,
 )
 from cython.cimports.bm25store.native import (
     Bytes,
@@ -165,11 +165,13 @@ def keep(documents: Numbers, count: uint32, words: Words, present: cython.bint) 
 
 
 def keep_nonzero(documents: Numbers, frequencies: Floats, count: uint32) -> uint32:
+    """Keep the postings whose frequency is not zero; return how many."""
     kept: uint32 = 0
     index: uint32
     for index in range(count):
-        documents[kept] = documents[index]
-        kept += frequencies[index] > 0
+        frequency: cython.float = frequencies[index]
+        documents[kept], frequencies[kept] = documents[index], frequency
+        kept += frequency > 0
     return kept
 
 
@@ -183,7 +185,7 @@ def _write_container(words: Words, size: uint32, out: Buffer) -> cython.int:
         out.append(words, 8 * size)
         memset(out.extend(8 * (_CONTAINER_WORDS - size)), 0, 8 * (_CONTAINER_WORDS - size))
     elif count:
-        numbers = cython.declare(uint32[4100])
+        numbers = cython.declare(uint32[4104])
         set_bits(cython.cast(Bytes, words), size, 0, numbers)
         shorts: cython.pointer[uint16] = cython.cast(cython.pointer[uint16], out.extend(2 * count))
         for index in range(count):

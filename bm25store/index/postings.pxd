@@ -81,8 +81,7 @@ cdef class Cursor:
     cdef int occurrences(self, uint32 index, uint32 document, int layout, Buffer out) except -1 nogil
     cdef void _rank_words(self, uint32 offset) noexcept nogil
     cdef uint32 _rank(self, uint32 offset) noexcept nogil
-    cdef void _weigh(self, Numbers indexes, uint32 count, Floats weights, Floats out) noexcept nogil
+    cdef void weigh(self, Numbers indexes, uint32 count, Floats weights, Floats out) noexcept nogil
     cdef uint64 _occurrences_before(self, uint32 index) noexcept nogil
 
 cdef int layout_of(uint8 namespace) noexcept nogil
-cdef uint32 set_bits(Bytes bits, uint32 words, uint32 base, Numbers out) noexcept nogil

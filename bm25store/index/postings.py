@@ -17,6 +17,7 @@ stream of their own: by document, then field, each less the one before it in tha
 import cython
 from cython.cimports.bm25store.analysis import tokens
 from cython.cimports.bm25store.buffer import Buffer, read_varint
+from cython.cimports.bm25store.index.bits import add_weighted, list_dense, packed_sum, unpack_gaps
 from cython.cimports.bm25store.index.postings import (
     COUNTS,
     DENSE,
@@ -51,7 +52,7 @@ from cython.cimports.bm25store.native import (
     uint64,
 )
 from cython.cimports.bm25store.storage.stream import view
-from cython.cimports.libc.string import memset
+from cython.cimports.libc.string import memcpy, memset
 
 _NONE = cython.declare(uint32, 0x7FFFFFFF)
 _ONE = cython.declare(uint64, 1)
@@ -143,37 +144,29 @@ class Cursor:
             return cython.cast(Numbers, self._documents.data)
         out: Numbers = cython.cast(Numbers, self._documents.reserve(4 * (self.count + 9)))
         if self.bits:
-            set_bits(self.bits, WINDOW_WORDS, self.window_start(), out)
+            list_dense(self.bits, 8 * WINDOW_WORDS, self.window_start(), out)
         else:
-            _unpack(self._gaps, self._gap_width, self.count - 1, out + 1)
-            document: uint32 = self._first
-            out[0] = document
-            index: uint32
-            for index in range(1, self.count):
-                document += out[index] + 1
-                out[index] = document
+            out[0] = self._first
+            unpack_gaps(self._gaps, self._gap_width, self.count - 1, self._first, out + 1)
         out[self.count] = _NONE
         self._has_documents = True
         return out
 
     def frequencies(self, weights: Floats, out: Floats) -> cython.void:
         """The loaded block's counts, weighted by field and summed."""
-        counts = cython.declare(uint32[WINDOW_ROOM])
-        count: uint32 = self.count
-        slot: uint32
         index: uint32
-        for index in range(count):
-            out[index] = 0 if self._field_count else 1
-        for slot in range(self._field_count):
-            field: FieldCounts = self._fields[slot]
-            if field.coding & REAL:
-                _unpack(field.data, 32, count, cython.cast(Numbers, out))
-                return
-            _unpack(field.data, field.coding & WIDTH, count, counts)
-            weight: cython.float = weights[field.field]
-            least: cython.int = field.coding & LESS_ONE != 0
-            for index in range(count):
-                out[index] += weight * (cython.cast(cython.int, counts[index]) + least)
+        if not self._field_count:
+            for index in range(self.count):
+                out[index] = 1
+        elif self._fields[0].coding & REAL:
+            memcpy(out, self._fields[0].data, 4 * self.count)
+        else:
+            memset(out, 0, 4 * (self.count + 8))
+            for index in range(self._field_count):
+                field: FieldCounts = self._fields[index]
+                least: cython.bint = field.coding & LESS_ONE != 0
+                weight: cython.float = weights[field.field]
+                add_weighted(field.data, field.coding & WIDTH, self.count, least, weight, out)
 
     def probe(
         self, candidates: Numbers, count: uint32, weights: Floats, found: Numbers, out: Floats
@@ -215,7 +208,7 @@ class Cursor:
                     hits += documents[index] == document
                     candidates += 1
             if weights:
-                self._weigh(indexes, hits, weights, out + total)
+                self.weigh(indexes, hits, weights, out + total)
             found += hits
             total += hits
         return total
@@ -239,7 +232,7 @@ class Cursor:
     def frequency(self, weights: Floats) -> cython.float:
         """Of the document that was `found`."""
         weighted: cython.float = 0
-        self._weigh(cython.address(self.found), 1, weights, cython.address(weighted))
+        self.weigh(cython.address(self.found), 1, weights, cython.address(weighted))
         return weighted
 
     def occurrences(
@@ -286,7 +279,7 @@ class Cursor:
         word: uint64 = cython.cast(Loose64, self.bits)[offset >> 6].value
         return self._ranks[offset >> 6] + count_ones(word << (63 - (offset & 63))) - 1
 
-    def _weigh(self, indexes: Numbers, count: uint32, weights: Floats, out: Floats) -> cython.void:
+    def weigh(self, indexes: Numbers, count: uint32, weights: Floats, out: Floats) -> cython.void:
         """`frequencies` for just some of the postings, with the same arithmetic."""
         slot: uint32
         hit: uint32
@@ -311,7 +304,9 @@ class Cursor:
         total: uint64 = self._occurrences_counted
         slot: uint32
         for slot in range(self._field_count):
-            total += _sum(self._fields[slot], self._counted, index)
+            field: FieldCounts = self._fields[slot]
+            total += packed_sum(field.data, field.coding & WIDTH, self._counted, index)
+            total += (index - self._counted) * (field.coding & LESS_ONE != 0)
         self._counted, self._occurrences_counted = index, total
         return total
 
@@ -323,33 +318,6 @@ def layout_of(namespace: uint8) -> cython.int:
     if namespace == tokens.SPARSE:
         return REALS
     return NOTHING_MORE if namespace == tokens.VALUES else COUNTS
-
-
-def set_bits(bits: Bytes, words: uint32, base: uint32, out: Numbers) -> uint32:
-    """List the bits that are set, counting from `base`, and return how many. May write 3 more."""
-    first: Numbers = out
-    top: uint64 = _ONE << 63  # keeps the count of zeros defined
-    source: Loose64 = cython.cast(Loose64, bits)
-    index: cython.size_t = 0
-    step: uint32
-    while index < words:
-        word: uint64 = source[index].value
-        if (
-            not word
-            and index + 4 <= words
-            and not (source[index + 1].value | source[index + 2].value | source[index + 3].value)
-        ):
-            index += 4
-            continue
-        after: Numbers = out + count_ones(word)
-        while word:  # four at a time, because this branch is hard to predict
-            for step in range(4):
-                out[step] = base + 64 * index + trailing_zeros(word | top)
-                word &= word - 1
-            out += 4
-        out = after
-        index += 1
-    return out - first
 
 
 @cython.cfunc
@@ -368,63 +336,6 @@ def _bits_at(data: Bytes, bit: uint64, width: uint32) -> uint32:
 def _count_at(field: FieldCounts, index: uint32) -> uint32:
     width: uint32 = field.coding & WIDTH
     return _bits_at(field.data, index * width, width) + (field.coding & LESS_ONE != 0)
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _sum(field: FieldCounts, first: uint32, end: uint32) -> uint64:
-    """Of a range of counts, by counting the ones at each place in many of them at once."""
-    width: uint32 = field.coding & WIDTH
-    total: uint64 = (end - first) * (field.coding & LESS_ONE != 0)
-    if not width:
-        return total
-    group: uint32 = 56 // width
-    lowest_bits: uint64 = ((_ONE << (group * width)) - 1) // ((_ONE << width) - 1)
-    place: uint32
-    while first < end:
-        bit: uint32 = first * width
-        word: uint64 = cython.cast(Loose64, field.data + (bit >> 3)).value >> (bit & 7)
-        word &= (_ONE << (min(group, end - first) * width)) - 1
-        for place in range(width):
-            total += cython.cast(uint64, count_ones(word & (lowest_bits << place))) << place
-        first += group
-    return total
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _unpack(data: Bytes, width: uint32, count: uint32, out: Numbers) -> cython.void:
-    if not width:
-        memset(out, 0, 4 * count)
-    elif width <= 7:
-        _unpack_groups(data, width, count, out, 8)
-    elif width <= 14:
-        _unpack_groups(data, width, count, out, 4)
-    else:
-        _unpack_groups(data, width, count, out, 1)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _unpack_groups(
-    data: Bytes, width: uint32, count: uint32, out: Numbers, group: uint32
-) -> cython.void:
-    """Take `group` numbers from each load. The compiler unrolls it for each constant."""
-    mask: uint64 = (_ONE << width) - 1
-    end: Numbers = out + count
-    bit: uint32 = 0
-    step: uint32
-    while out < end:
-        word: uint64 = cython.cast(Loose64, data + (bit >> 3)).value >> (bit & 7)
-        for step in range(group):
-            out[step] = word & mask
-            word >>= width
-        out += group
-        bit += group * width
 
 
 @cython.cfunc

@@ -13,5 +13,6 @@ cdef class Best:
 
     cdef void offer(self, double score, uint32 number) noexcept nogil
     cdef void clear(self, double threshold) noexcept nogil
+    cdef Scored* by_number(self) noexcept nogil
     cdef list ranking(self)
     cdef void _sink(self, Scored item) noexcept nogil

@@ -5,9 +5,12 @@ from cython.cimports.bm25store.buffer import Buffer
 from cython.cimports.bm25store.native import uint32
 from cython.cimports.bm25store.search.best import Scored
 from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.stdlib import qsort
 
 
 @cython.final
+@cython.no_gc
+@cython.freelist(4)
 @cython.cclass
 class Best:
     """A heap with the worst on top. Offer only what scores above `threshold`."""
@@ -36,6 +39,12 @@ class Best:
             self.heap[place] = item
         if self.count == self.limit:
             self.threshold = self.heap[0].score
+
+    def by_number(self) -> cython.pointer[Scored]:
+        """Empty it, leaving its items at the start of the heap in the order of their numbers."""
+        qsort(self.heap, self.count, cython.sizeof(Scored), _by_number)
+        self.clear(-INFINITY)
+        return self.heap
 
     def ranking(self) -> list:
         """Empty it into (number, score) pairs, best first."""
@@ -66,3 +75,12 @@ class Best:
 @cython.exceptval(check=False)
 def _is_worse(left: Scored, right: Scored) -> cython.bint:
     return (left.score < right.score) | ((left.score == right.score) & (left.number > right.number))
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _by_number(left: cython.p_const_void, right: cython.p_const_void) -> cython.int:
+    first: uint32 = cython.cast(cython.pointer[Scored], left).number
+    second: uint32 = cython.cast(cython.pointer[Scored], right).number
+    return (first > second) - (first < second)

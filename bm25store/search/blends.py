@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import cython
 from cython.cimports.bm25store.buffer import Buffer
+from cython.cimports.bm25store.index.bits import set_bits
 from cython.cimports.bm25store.index.masks import Mask, mask_of, word_of
 from cython.cimports.bm25store.index.postings import (
     BLOCK,
@@ -18,7 +19,6 @@ from cython.cimports.bm25store.index.postings import (
     WINDOW_WORDS,
     Cursor,
     Lists,
-    set_bits,
 )
 from cython.cimports.bm25store.index.postings_writer import PostingsWriter
 from cython.cimports.bm25store.index.view import Postings, View

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import cython
 from cython.cimports.bm25store.buffer import Buffer
+from cython.cimports.bm25store.index.bits import set_bits
 from cython.cimports.bm25store.index.masks import Mask, mask_of, word_of
-from cython.cimports.bm25store.index.postings import Cursor, set_bits
+from cython.cimports.bm25store.index.postings import Cursor
 from cython.cimports.bm25store.index.segment import Segment
 from cython.cimports.bm25store.index.terms import TermCursor
 from cython.cimports.bm25store.index.view import View
@@ -259,6 +260,6 @@ def _value(terms: TermCursor, column: _Column, rank: uint32, skipped: uint32) ->
 def _list(words: Words, documents: uint32, out: Buffer) -> uint32:
     """Replace `out` with the ordinals whose bits are set, and count them."""
     out.size = 0
-    room: Numbers = cython.cast(Numbers, out.reserve(4 * (documents + 4)))
+    room: Numbers = cython.cast(Numbers, out.reserve(4 * (documents + 8)))
     out.size = 4 * set_bits(cython.cast(Bytes, words), (documents + 63) // 64, 0, room)
     return out.size // 4

@@ -1,7 +1,7 @@
 from bm25store.index.postings cimport Cursor
 from bm25store.index.view cimport Parts
-from bm25store.native cimport Numbers, uint32
-from bm25store.search.scoring cimport Curve, ScoredTerm
+from bm25store.native cimport Floats, Numbers, uint32
+from bm25store.search.scoring cimport Curve, Formula, ScoredTerm
 from bm25store.search.tally cimport Tally
 
 cdef class Lane:
@@ -9,17 +9,26 @@ cdef class Lane:
     cdef Cursor cursor
     cdef bint strong
     cdef float density    # its postings for each document of the segment
-    cdef float ceiling    # in the current stretch
-    cdef double beneath   # the ceilings of the terms that are probed after it
-    cdef Curve _curve, _ceiling_curve
+    cdef float utmost     # what no posting can add more than
+    cdef bint is_present  # perhaps, in the current stretch
+    cdef float ceiling    # the same, in the current stretch
+    cdef double beneath   # the ceilings of the terms that are added after it
     cdef uint32 next      # none of its remaining postings comes earlier
+    cdef Curve _curve, _ceiling_curve
     cdef uint32 _bounded  # the last block that `ceiling` covers
-    cdef uint32 _decoded, _at
+    cdef uint32 _run_block, _first, _end  # the postings of a block that `_next_run` found
+    cdef uint32 _weighed  # the block whose frequencies these are
     cdef float[136] _frequencies
 
+    cdef void take(self, Formula formula, ScoredTerm term, bint strong) noexcept
     cdef int open(self, Parts part, uint32 index) except -1 nogil
     cdef bint bound(self, uint32 start, uint32 end) noexcept nogil
-    cdef int scan(self, Tally tally, double needed, bint alone) except -1 nogil
+    cdef int scan(self, Tally tally, double needed, bint alone, bint last) except -1 nogil
+    cdef int sift(self, Tally tally, double least) except -1 nogil
     cdef int list_into(self, Tally tally) except -1 nogil
-    cdef bint _is_hopeless(self, double needed) noexcept nogil
-    cdef int probe(self, Tally tally, Numbers candidates, uint32 count, double needed) except -1 nogil
+    cdef int probe(self, Tally tally, Numbers documents, uint32 count) except -1 nogil
+    cdef int holds(self, uint32 ordinal) except -1 nogil
+    cdef int add_found(self, Tally tally, uint32 count) except -1 nogil
+    cdef int enter_found(self, Tally tally, uint32 count, double needed, bint last) except -1 nogil
+    cdef int _next_run(self, Tally tally, double needed) except -1 nogil
+    cdef uint32 _weighty(self, Tally tally, uint32 count) noexcept nogil

@@ -1,11 +1,14 @@
 """One query term's progress through a segment, a stretch of documents at a time."""
 
 import cython
-from cython.cimports.bm25store.index.postings import BLOCK, Cursor, Skips
+from cython.cimports.bm25store.index.masks import keep_nonzero
+from cython.cimports.bm25store.index.postings import BLOCK, Cursor, Skip, Skips
 from cython.cimports.bm25store.index.view import Parts
 from cython.cimports.bm25store.native import Floats, Numbers, uint32
-from cython.cimports.bm25store.search.scoring import Formula, ScoredTerm, ceiling
+from cython.cimports.bm25store.search.scoring import Curve, Formula, ScoredTerm, ceiling
 from cython.cimports.bm25store.search.tally import Tally
+from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.string import memcpy, memmove
 
 _NONE = cython.declare(uint32, 0x7FFFFFFF)
 
@@ -14,19 +17,27 @@ _NONE = cython.declare(uint32, 0x7FFFFFFF)
 @cython.no_gc
 @cython.cclass
 class Lane:
-    def __init__(self, formula: Formula, term: ScoredTerm, strong: cython.bint) -> None:
-        self.term, self.strong, self.cursor = term, strong, Cursor.__new__(Cursor)
+    def __cinit__(self) -> None:
+        self.cursor = Cursor.__new__(Cursor)
+
+    def take(self, formula: Formula, term: ScoredTerm, strong: cython.bint) -> cython.void:
+        self.term, self.strong = term, strong
         self._curve, self._ceiling_curve = formula.curve(term), formula.ceiling_curve(term)
+        unbounded: Skip = Skip(0, 0, 0, 0, 0, 0)
+        self.utmost = ceiling(
+            cython.address(self._curve), cython.address(unbounded), cython.address(unbounded) + 1
+        )
 
     def open(self, part: Parts, index: uint32) -> cython.int:
         self.cursor.open(self.term.postings.lists + index)
         self.density = self.cursor.list.count / cython.cast(cython.float, part.documents)
         self.next = 0 if self.cursor.list.count else _NONE
-        self._bounded, self._decoded = 0, _NONE
+        self._bounded, self._run_block, self._weighed = 0, _NONE, _NONE
         return 0
 
     def bound(self, start: uint32, end: uint32) -> cython.bint:
         """Set `ceiling` for a stretch after the last; False if the term is surely not in it."""
+        self.is_present = False
         if self.next >= end:
             return False
         skips: Skips = self.cursor.skips
@@ -42,82 +53,118 @@ class Lane:
         if last > first and skips[last].count > BLOCK and skips[last].last >= end:
             last -= 1  # a dense block lies within one window, so this one is beyond
         self.ceiling = ceiling(cython.address(self._ceiling_curve), skips + first, skips + last + 1)
-        self._bounded = last
+        self._bounded, self.is_present = last, True
         return True
 
-    def scan(self, tally: Tally, needed: cython.double, alone: cython.bint) -> cython.int:
-        """Add its postings in the tally's stretch. `alone`, it skips blocks that fall short."""
-        start: uint32 = tally.start
-        while self.cursor.seek(start):
-            if alone and self._is_hopeless(needed):
-                start = self.cursor.skips[self.cursor.block].last + 1
-                if start >= tally.end:
-                    return 0
-                continue
-            self.cursor.load()
-            frequencies: Floats = self._frequencies
-            first: uint32 = 0
+    def scan(
+        self, tally: Tally, needed: cython.double, alone: cython.bint, last: cython.bint
+    ) -> cython.int:
+        """`Tally.enter` its postings in the stretch. `alone`, it skips blocks that fall short."""
+        while self._next_run(tally, needed if alone else -INFINITY):
+            frequencies: Floats = tally.frequencies
             if self.cursor.bits:
-                self.next = self.cursor.window_start()
-                if self.next >= tally.end:
-                    return 0
-                frequencies = tally.frequencies
                 self.cursor.frequencies(self.term.weights.values, frequencies)
-            elif self._decoded == self.cursor.block:
-                first = self._at
+            else:  # it may go on into the next stretch
+                if self._weighed != self.cursor.block:
+                    self.cursor.frequencies(self.term.weights.values, self._frequencies)
+                frequencies, self._weighed = self._frequencies + self._first, self.cursor.block
+            documents: Numbers = self.cursor.documents() + self._first
+            count: uint32 = self._end - self._first
+            if self.term.weights.has_zero:
+                memmove(tally.frequencies, frequencies, 4 * count)
+                memcpy(tally.found, documents, 4 * count)
+                self.enter_found(tally, self._weighty(tally, count), needed, last)
             else:
-                self.cursor.frequencies(self.term.weights.values, frequencies)
-                self._decoded = self.cursor.block
-            documents: Numbers = self.cursor.documents()
-            while documents[first] < start:
-                first += 1
-            first += tally.add(
-                cython.address(self._curve), documents + first, frequencies + first, needed
-            )
-            if first < self.cursor.count:
-                self.next, self._at = documents[first], first
-                return 0
-            self._decoded = _NONE
-            if self.cursor.block + 1 == self.cursor.blocks:
-                break
-            start = documents[first - 1] + 1
-        self.next = _NONE
+                tally.enter(
+                    cython.address(self._curve), documents, frequencies, count, needed, last
+                )
         return 0
 
-    def list_into(self, tally: Tally) -> cython.int:
-        """Make its documents in the stretch the candidates, unscored, and count them."""
-        out: Numbers = tally.candidates
-        start: uint32 = tally.start
-        self.next = _NONE
-        while self.cursor.seek(start):
-            self.cursor.load()
-            if self.cursor.bits and self.cursor.window_start() >= tally.end:
-                self.next = tally.end
-                break
+    def sift(self, tally: Tally, least: cython.double) -> cython.int:
+        """Add it to the stretch's documents that score above `least` so far."""
+        scores: cython.p_double = tally.scores
+        indexes: Numbers = tally.listed
+        total: uint32 = 0
+        index: cython.size_t
+        while self._next_run(tally, -INFINITY):
             documents: Numbers = self.cursor.documents()
-            end: Numbers = documents + self.cursor.count
-            while documents[0] < start:
-                documents += 1
-            while documents[0] < tally.end:
-                out[0] = documents[0]
-                out += 1
-                documents += 1
-            if documents < end:
-                self.next = documents[0]
-                break
-            start = self.cursor.skips[self.cursor.block].last + 1
-        return out - tally.candidates
+            hits: cython.size_t = 0
+            for index in range(self._first, self._end):
+                indexes[hits] = index
+                hits += scores[documents[index]] > least
+            self.cursor.weigh(indexes, hits, self.term.weights.values, tally.frequencies + total)
+            for index in range(hits):
+                tally.found[total + index] = documents[indexes[index]]
+            total += hits
+        return self.add_found(tally, self._weighty(tally, total))
 
-    def _is_hopeless(self, needed: cython.double) -> cython.bint:
-        skip: Skips = self.cursor.skips + self.cursor.block
-        return ceiling(cython.address(self._ceiling_curve), skip, skip + 1) <= needed
+    def list_into(self, tally: Tally) -> cython.int:
+        """Put its documents in the stretch in `tally.candidates`, unscored, and count them."""
+        count: uint32 = 0
+        while self._next_run(tally, -INFINITY):
+            size: uint32 = self._end - self._first
+            memcpy(tally.candidates + count, self.cursor.documents() + self._first, 4 * size)
+            count += size
+        return count
 
-    def probe(
-        self, tally: Tally, candidates: Numbers, count: uint32, needed: cython.double
-    ) -> cython.int:
-        """Add it to the candidates that have it; they are listed in `tally.found`, and counted."""
-        hits: uint32 = self.cursor.probe(
-            candidates, count, self.term.weights.values, tally.found, tally.frequencies
+    def probe(self, tally: Tally, documents: Numbers, count: uint32) -> cython.int:
+        """Put its postings for these sorted documents in `tally.found`, and count them."""
+        weights: Floats = self.term.weights.values
+        return self._weighty(
+            tally, self.cursor.probe(documents, count, weights, tally.found, tally.frequencies)
         )
-        tally.found[hits] = _NONE
-        return tally.add(cython.address(self._curve), tally.found, tally.frequencies, needed)
+
+    def holds(self, ordinal: uint32) -> cython.int:
+        return (
+            self.is_present
+            and self.cursor.find(ordinal)
+            and self.cursor.frequency(self.term.weights.values) > 0
+        )
+
+    def add_found(self, tally: Tally, count: uint32) -> cython.int:
+        if count:
+            tally.add(cython.address(self._curve), tally.found, tally.frequencies, count)
+        return 0
+
+    def enter_found(
+        self, tally: Tally, count: uint32, needed: cython.double, last: cython.bint
+    ) -> cython.int:
+        curve: cython.pointer[Curve] = cython.address(self._curve)
+        return tally.enter(curve, tally.found, tally.frequencies, count, needed, last)
+
+    def _weighty(self, tally: Tally, count: uint32) -> uint32:
+        """Drop the found postings that are only in fields with no weight; count the others."""
+        if not self.term.weights.has_zero:
+            return count
+        return keep_nonzero(tally.found, tally.frequencies, count)
+
+    def _next_run(self, tally: Tally, needed: cython.double) -> cython.int:
+        """Find its next postings in the stretch, in a block that may add more than `needed`."""
+        self.next = max(self.next, tally.start)
+        while True:
+            if self.next >= tally.end:
+                return False
+            if not self.cursor.seek(self.next):
+                self.next = _NONE
+                return False
+            skip: Skips = self.cursor.skips + self.cursor.block
+            if needed < 0 or ceiling(cython.address(self._ceiling_curve), skip, skip + 1) > needed:
+                break
+            self.next = min(skip.last + 1, tally.end)  # in the next stretch, less may be needed
+        self.cursor.load()
+        if self.cursor.bits and self.cursor.window_start() >= tally.end:
+            self.next = self.cursor.window_start()
+            return False
+        documents: Numbers = self.cursor.documents()
+        first: uint32 = self._end if self._run_block == self.cursor.block else 0
+        while documents[first] < self.next:
+            first += 1
+        end: uint32 = self.cursor.count
+        self.next = skip.last + 1
+        if documents[end - 1] >= tally.end:
+            end = first
+            while documents[end] < tally.end:
+                end += 1
+            self.next = documents[end]
+        self._run_block, self._first, self._end = self.cursor.block, first, end
+        return first < end

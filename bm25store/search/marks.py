@@ -46,11 +46,11 @@ class Marks:
         if finder is None:
             finder = self._finders[field] = _Finder(self, field)
         tokens: list = self.analysis.analyzer.tokens(text, finder)
+        marks: list = []
         token: Token
-        if finder.phrases:
-            alone = [token for token in tokens if finder.marks_alone(token.form, token.key)]
-            tokens = alone + _in_phrases(tokens, finder.phrases)
-        marks = [(token.start, token.end, token.key) for token in tokens if token.end > token.start]
+        for token in finder.in_context(tokens) if finder.phrases else tokens:
+            if token.end > token.start:
+                marks.append((token.start, token.end, token.key))
         marks.sort()
         return _merged(marks)
 
@@ -95,6 +95,12 @@ class _Finder(Choice):
         return len(self._in_phrases) and (
             key in self._in_phrases or TERM_PREFIX + form in self._in_phrases
         )
+
+    @cython.cfunc
+    def in_context(self, tokens: list) -> list:
+        """Without the words of a phrase that are not in one."""
+        alone = [token for token in tokens if self.marks_alone(token.form, token.key)]
+        return alone + _in_phrases(tokens, self.phrases)
 
     @cython.cfunc
     def marks_alone(self, form: bytes, key: bytes) -> cython.bint:

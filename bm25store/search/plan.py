@@ -9,10 +9,10 @@ from cython.cimports.bm25store.index.view import Postings, View
 from cython.cimports.bm25store.search.marks import Marks, new_marks
 from cython.cimports.bm25store.search.phrases import PhraseMatcher, PhraseTest
 from cython.cimports.bm25store.search.scoring import Formula, ScoredTerm, Weights
+from cython.cimports.bm25store.search.top_k import scores_of, top_k
 
 from bm25store.analysis.phrasing import spellings
 from bm25store.search.conditions import AllOf, AnyOf, Has, HasPhrase
-from bm25store.search.top_k import scores_of, top_k
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

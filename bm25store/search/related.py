@@ -45,11 +45,10 @@ def keywords(searcher: Searcher, number: int) -> list[tuple[Word, str, float]]:
     """The document's words of highest TF-IDF, each as it is first written."""
     view: View = searcher.view
     idf = TfIdf().idf
+    scored: list = []
     use: _Use
-    scored = [
-        (word, use.written, use.share * idf(_df(view, word), view.documents))
-        for word, use in _uses(searcher, number).items()
-    ]
+    for word, use in _uses(searcher, number).items():
+        scored.append((word, use.written, use.share * idf(_df(view, word), view.documents)))
     return sorted(scored, key=itemgetter(2), reverse=True)
 
 

@@ -8,32 +8,34 @@ cdef enum:
     STRETCH_WORDS = 255
     STRETCH_ROOM = 16328
     # Up to this many postings are cleared one by one, and more all at once.
-    FEW_POSTINGS = 2048
+    FEW_POSTINGS = 4096
 
 cdef class Tally:
     cdef Formula formula
     cdef Parts part
     cdef uint32 start, end
     cdef double* scores  # offset, so that an ordinal indexes it
-    cdef size_t added
-    cdef bint has_hopeful
-    cdef bint last_chance  # no later term can make a document hopeful
-    cdef uint32[STRETCH_ROOM] candidates, found
+    cdef uint32 count    # of candidates
+    cdef uint32[2 * STRETCH_ROOM] candidates
+    cdef uint32[STRETCH_ROOM] listed, found
     cdef float[STRETCH_ROOM] frequencies
-
+    cdef bint _is_sorted
+    cdef size_t _added
     cdef Floats _lengths
     cdef Buffer _spill, _own_lengths
     cdef double[STRETCH] _sums
-    cdef uint64[STRETCH_WORDS] _hopeful
-    cdef uint32[STRETCH_ROOM] _passing
-    cdef double[STRETCH_ROOM] _passing_scores
+    cdef float[STRETCH_ROOM] _shares
+    cdef uint64[STRETCH_WORDS + 1] _bits
     cdef uint32[FEW_POSTINGS] _written
 
     cdef void begin(self, Parts part, uint32 start, uint32 end) noexcept nogil
-    cdef int add(self, Curve* curve, Numbers documents, Floats frequencies, double needed) except -1 nogil
-    cdef uint32 take_hopeful(self, Words eligible) noexcept nogil
-    cdef uint32 prune(self, Numbers documents, uint32 count, double needed) noexcept nogil
+    cdef int add(self, Curve* curve, Numbers documents, Floats frequencies, uint32 count) except -1 nogil
+    cdef int enter(self, Curve* curve, Numbers documents, Floats frequencies, uint32 count, double needed, bint last) except -1 nogil
+    cdef void prune(self, Numbers documents, uint32 count, double needed) noexcept nogil
+    cdef void sort(self) noexcept nogil
     cdef void clear(self) noexcept nogil
+    cdef int _score(self, Curve* curve, Numbers documents, Floats frequencies, size_t count) except -1 nogil
+    cdef void _note(self, Numbers documents, size_t count) noexcept nogil
 
 cdef Tally borrow(Formula formula)
 cdef int give_back(Tally tally) except -1

@@ -1,30 +1,30 @@
 """Exact top k, by windowed block-max MaxScore.
 
-In each stretch of documents, the commonest terms whose ceilings together cannot beat the k-th
-score so far are *optional*: a document that has only those cannot enter. The other, *essential*
-terms are added into a tally. Their documents are then probed for the optional terms, best
-first, and dropped as soon as the remaining ceilings cannot save them. If some terms are
-required, the rarest of those is the only essential one.
+In each stretch of documents, the essential terms (lineup.py) are added into a tally. The optional
+ones are then added to its candidates, best first, and a candidate is dropped as soon as the
+remaining ceilings cannot save it.
 """
 
+from __future__ import annotations
+
 import cython
-from cython.cimports.bm25store.buffer import Buffer
+from cython.cimports.bm25store.index.bits import set_bits
 from cython.cimports.bm25store.index.masks import Mask, keep
-from cython.cimports.bm25store.index.postings import WINDOW, set_bits
+from cython.cimports.bm25store.index.postings import WINDOW
 from cython.cimports.bm25store.index.view import Parts, View
-from cython.cimports.bm25store.native import Bytes, Numbers, Words, count_ones, uint32, uint64
+from cython.cimports.bm25store.native import Bytes, Numbers, Words, count_ones, uint32
 from cython.cimports.bm25store.search.best import Best, Scored
 from cython.cimports.bm25store.search.lanes import Lane
+from cython.cimports.bm25store.search.lineup import Lineup
 from cython.cimports.bm25store.search.phrases import PhraseTest
 from cython.cimports.bm25store.search.scoring import Formula, ScoredTerm
-from cython.cimports.bm25store.search.tally import STRETCH, STRETCH_WORDS, Tally, borrow, give_back
-from cython.cimports.libc.math import INFINITY
-from cython.cimports.libc.stdlib import qsort
+from cython.cimports.bm25store.search.tally import STRETCH, Tally, borrow, give_back
 
-# Probing for a document costs about this many postings scanned.
+# Probing for a document costs about this many postings scanned, or this many sifted.
 _PROBE_COST = cython.declare(cython.float, 3)
-# Optional terms may take only this share of the threshold, or nearly every document is probed.
-_OPTIONAL_SHARE = cython.declare(cython.double, 0.8)
+_SIFT_COST = cython.declare(cython.float, 16)
+# From this density a list is mostly bits, which are cheap to probe.
+_DENSE = cython.declare(cython.float, 1 / 16.0)
 # A first pass over the terms that have this share of the postings finds a threshold to start at.
 _RARE_SHARE = cython.declare(cython.double, 0.003)
 _LEAST_TERMS_TO_PRIME = cython.declare(uint32, 3)
@@ -47,80 +47,62 @@ def top_k(
 
     A match has every required term; if none is, a strong term or, with `any_term`, any.
     """
-    search: _Search = _Search(formula, terms, any_term)
-    if not search.count or not k:
-        return []
+    term: ScoredTerm
+    for term in terms:
+        if term.required and not term.postings.documents:
+            return []
+    search: _Search = _begin(formula, terms, any_term)
     search.best, search.phrase = Best(k + _MOST_SPARE), phrase
     search.best.limit = k
     if allowed is not None:
         search.allowed = allowed.words
-    with cython.nogil:
-        search.run()
-    give_back(search.tally)
+    if search.lineup.count and k:
+        with cython.nogil:
+            search.run()
+    search.finish()
     return search.best.ranking()
 
 
 def scores_of(formula: Formula, terms: list, numbers: list) -> list[float]:
     """The score of each of these documents, whether it matches or not."""
-    search: _Search = _Search(formula, terms, True, conjunctive=False)
-    if not search.count:
-        return [0.0] * len(numbers)
+    search: _Search = _begin(formula, terms, True)
     scores = {number: search.score_of(number) for number in sorted(numbers)}
-    give_back(search.tally)
+    search.finish()
     return [scores[number] for number in numbers]
+
+
+@cython.cfunc
+def _begin(formula: Formula, terms: list, any_term: cython.bint) -> _Search:
+    search: _Search = _Search.__new__(_Search)
+    search.view, search.tally, search.lineup = formula.view, borrow(formula), Lineup.__new__(Lineup)
+    search.lineup.fill(formula, terms, any_term)
+    return search
 
 
 @cython.final
 @cython.no_gc
+@cython.freelist(4)
 @cython.cclass
 class _Search:
     view: View
+    lineup: Lineup
     tally: Tally
     best: Best
     phrase: PhraseTest
     allowed: Words
     part: Parts
-    eligible: uint64[STRETCH_WORDS]
 
-    # Weak terms first and required ones last; within those, by what a posting can add.
-    owned: list
-    memory: Buffer
-    lanes: cython.pp_void
-    count: uint32
-    first: uint32  # the lanes before this sit out
-    required: uint32
-    essential: cython.pp_void
-    essentials: uint32
-    optional: cython.pp_void
-    optionals: uint32
-
-    def __init__(
-        self, formula: Formula, terms: list, any_term: cython.bint, conjunctive: cython.bint = True
-    ) -> None:
-        self.view, self.owned, self.memory = formula.view, [], Buffer.__new__(Buffer)
-        self.lanes = cython.cast(
-            cython.pp_void, self.memory.extend(3 * len(terms) * cython.sizeof(cython.p_void))
-        )
-        self.essential, self.optional = self.lanes + len(terms), self.lanes + 2 * len(terms)
-        term: ScoredTerm
-        for term in terms:
-            if term.postings.documents:
-                self.owned.append(Lane(formula, term, term.strong or any_term))
-                self.required += term.required
-            elif term.required and conjunctive:
-                return
-        for lane in self.owned:
-            self.lanes[self.count] = cython.cast(cython.p_void, lane)
-            self.count += 1
-        qsort(self.lanes, self.count, cython.sizeof(cython.p_void), _by_promise)
-        if self.count:
-            self.tally = borrow(formula)
+    @cython.cfunc
+    def finish(self) -> cython.int:
+        give_back(self.tally)
+        return self.lineup.release()
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def run(self) -> cython.int:
-        if self.count >= _LEAST_TERMS_TO_PRIME and not self.required:
+        worth_priming: cython.bint = self.view.size > 2 * STRETCH and not self.lineup.required
+        if worth_priming and self.lineup.count >= _LEAST_TERMS_TO_PRIME:
             self._prime()
         return self._pass()
 
@@ -129,26 +111,16 @@ class _Search:
     @cython.exceptval(-1, check=False)
     def _prime(self) -> cython.int:
         """Rank by the rarest terms alone. The k-th full score among those hits is a safe start."""
-        postings: cython.double = 0
-        slot: uint32
-        for slot in range(self.count):
-            postings += cython.cast(Lane, self.lanes[slot]).term.postings.documents
-        postings *= _RARE_SHARE
-        self.first = self.count
-        while self.first and cython.cast(Lane, self.lanes[self.first - 1]).strong:
-            postings -= cython.cast(Lane, self.lanes[self.first - 1]).term.postings.documents
-            if postings < 0:
-                break
-            self.first -= 1
         wanted: uint32 = self.best.limit
-        self.best.limit += min(cython.cast(uint32, self.count * _SPARE_PER_TERM), _MOST_SPARE)
-        if self.first < self.count:
+        spare: uint32 = cython.cast(uint32, self.lineup.count * _SPARE_PER_TERM)
+        self.best.limit += min(spare, _MOST_SPARE)
+        self.lineup.bench_common(_RARE_SHARE)
+        if self.lineup.first < self.lineup.count:
             self._pass()
-        self.first, self.part, self.best.limit = 0, cython.NULL, wanted
+        self.lineup.first, self.part, self.best.limit = 0, cython.NULL, wanted
         found: uint32 = self.best.count if self.best.count >= wanted else 0
-        hits: cython.pointer[Scored] = self.best.heap
-        qsort(hits, found, cython.sizeof(Scored), _by_number)
-        self.best.clear(-INFINITY)
+        hits: cython.pointer[Scored] = self.best.by_number()
+        slot: uint32
         for slot in range(found):  # the heap grows over the hits no faster than they are read
             number: uint32 = hits[slot].number
             score: cython.double = self.score_of(number)
@@ -166,11 +138,10 @@ class _Search:
             self._open(index)
         ordinal: uint32 = number - self.part.base
         self.tally.begin(self.part, ordinal // 64 * 64, ordinal + 1)
-        slot: uint32
-        for slot in range(self.count):
-            cython.cast(Lane, self.lanes[slot]).probe(
-                self.tally, cython.address(ordinal), 1, INFINITY
-            )
+        lane: cython.p_void
+        for lane in self.lineup.lanes[: self.lineup.count]:
+            found: uint32 = cython.cast(Lane, lane).probe(self.tally, cython.address(ordinal), 1)
+            cython.cast(Lane, lane).add_found(self.tally, found)
         score: cython.double = self.tally.scores[ordinal]
         self.tally.clear()
         return score
@@ -180,9 +151,7 @@ class _Search:
     @cython.exceptval(-1, check=False)
     def _open(self, index: uint32) -> cython.int:
         self.part = self.view.parts + index
-        slot: uint32
-        for slot in range(self.first, self.count):
-            cython.cast(Lane, self.lanes[slot]).open(self.part, index)
+        self.lineup.open(self.part, index)
         return self.phrase.open(index) if self.phrase is not None else 0
 
     @cython.cfunc
@@ -198,9 +167,10 @@ class _Search:
                 end: uint32 = min(
                     start + size, (start // STRETCH + 1) * STRETCH, self.part.documents
                 )
-                self.tally.begin(self.part, start, end)
-                self._stretch()
-                self.tally.clear()
+                if self.lineup.may_beat(end, self.best.threshold):
+                    self.tally.begin(self.part, start, end)
+                    self._stretch()
+                    self.tally.clear()
                 start, size = end, min(2 * size, STRETCH)
         return 0
 
@@ -208,174 +178,123 @@ class _Search:
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def _stretch(self) -> cython.int:
-        if self.required and cython.cast(Lane, self.lanes[self.count - 1]).next >= self.tally.end:
-            return 0
-        size: uint32 = self.tally.end - self.tally.start
-        choices: uint32 = self._find_eligible() if self.allowed else size
-        if not choices:
-            return 0
-        rest: cython.double = self._partition()
-        needed: cython.double = self.best.threshold - rest
-        if (
-            self.essentials
-            and self.required > 1
-            and cython.cast(Lane, self.lanes[self.count - 2]).density < _SELECTIVE
+        choices: uint32 = self._count_allowed()
+        if not (
+            choices and self.lineup.partition(self.tally.start, self.tally.end, self.best.threshold)
         ):
-            return self._intersect(rest)
-        count: uint32 = 0
-        alone: cython.bint = self.essentials == 1
-        while self.essentials:  # the commonest last, since most of what it scores is not kept
-            self.essentials -= 1
-            self.tally.last_chance = not self.essentials
-            lane: cython.p_void = self.essential[self.essentials]
-            if choices * _PROBE_COST < cython.cast(Lane, lane).density * size:  # the filter drives
-                if not count:
-                    bits: Bytes = cython.cast(Bytes, self.eligible)
-                    count = set_bits(
-                        bits, (size + 63) // 64, self.tally.start, self.tally.candidates
-                    )
-                cython.cast(Lane, lane).probe(self.tally, self.tally.candidates, count, needed)
-            else:
-                cython.cast(Lane, lane).scan(self.tally, needed, alone)
-        self.tally.last_chance = False
-        if not self.tally.has_hopeful:
             return 0
-        if not self.allowed and not self.part.dead:
-            return self._complete(self.tally.take_hopeful(cython.NULL))
-        if not self.allowed:
-            self._find_eligible()
-        return self._complete(self.tally.take_hopeful(self.eligible))
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def _intersect(self, rest: cython.double) -> cython.int:
-        """Find the documents that have every required term first, and score only those."""
-        candidates: Numbers = self.tally.candidates
-        lead: cython.p_void = self.essential[0]
-        count: uint32 = cython.cast(Lane, lead).list_into(self.tally)
-        if self.allowed:
-            count = keep(candidates, count, self.allowed + self.part.base // 64, True)
-        if self.part.dead:
-            count = keep(candidates, count, self.part.dead, False)
-        slot: uint32
-        for slot in range(2, self.required + 1):
-            count = cython.cast(Lane, self.lanes[self.count - slot]).cursor.probe(
-                candidates, count, cython.NULL, candidates, cython.NULL
-            )
-        cython.cast(Lane, lead).beneath, self.optional[self.optionals] = rest, lead
-        self.optionals += 1
-        return self._complete(count)
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def _complete(self, count: uint32) -> cython.int:
-        """Add the optional terms to the candidates, and offer those that survive."""
-        size: uint32 = self.tally.end - self.tally.start
-        while count and self.optionals:
-            self.optionals -= 1
-            lane: cython.p_void = self.optional[self.optionals]
-            density: cython.float = cython.cast(Lane, lane).density
-            needed: cython.double = self.best.threshold - cython.cast(Lane, lane).beneath
-            if cython.cast(Lane, lane).term.required:
-                count = cython.cast(Lane, lane).probe(
-                    self.tally, self.tally.candidates, count, INFINITY
-                )
-                count = self.tally.prune(self.tally.found, count, needed)
-                continue
-            if (
-                count * _PROBE_COST > density * size and density < 1 / 16.0
-            ):  # bits are cheap to probe
-                cython.cast(Lane, lane).scan(self.tally, INFINITY, False)
-            else:
-                cython.cast(Lane, lane).probe(self.tally, self.tally.candidates, count, INFINITY)
-            count = self.tally.prune(self.tally.candidates, count, needed)
-
+        if (
+            self.lineup.required > 1
+            and cython.cast(Lane, self.lineup.lanes[self.lineup.count - 2]).density < _SELECTIVE
+        ):
+            self._intersect(cython.cast(Lane, self.lineup.essential[0]))
+        else:
+            self._add_essential(choices, self.best.threshold - self.lineup.rest)
+        while self.tally.count and self.lineup.optionals:
+            self.lineup.optionals -= 1
+            self._add_optional(cython.cast(Lane, self.lineup.optional[self.lineup.optionals]))
+        self.tally.prune(self.tally.candidates, self.tally.count, self.best.threshold)
+        self.tally.sort()
         ordinal: uint32
-        for ordinal in self.tally.candidates[:count]:
+        for ordinal in self.tally.candidates[: self.tally.count]:
             score: cython.double = self.tally.scores[ordinal]
-            if score > self.best.threshold and (self.phrase is None or self.phrase.holds(ordinal)):
+            if (
+                score > self.best.threshold
+                and (not self.lineup.weak_leads or self.lineup.has_strong(ordinal))
+                and (self.phrase is None or self.phrase.holds(ordinal))
+            ):
                 self.best.offer(score, self.part.base + ordinal)
         return 0
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _add_essential(self, choices: uint32, needed: cython.double) -> cython.int:
+        """The commonest comes last, since most of what it scores is not kept."""
+        size: uint32 = self.tally.end - self.tally.start
+        listed: uint32 = 0
+        alone: cython.bint = self.lineup.essentials == 1
+        while self.lineup.essentials:
+            self.lineup.essentials -= 1
+            last: cython.bint = not self.lineup.essentials
+            lane: cython.p_void = self.lineup.essential[self.lineup.essentials]
+            if not self.allowed or choices * _PROBE_COST >= cython.cast(Lane, lane).density * size:
+                cython.cast(Lane, lane).scan(self.tally, needed, alone, last)
+                continue
+            if not listed:  # the filter drives
+                bits: Bytes = cython.cast(Bytes, self._allowed_here() + self.tally.start // 64)
+                listed = set_bits(bits, (size + 63) // 64, self.tally.start, self.tally.listed)
+            found: uint32 = cython.cast(Lane, lane).probe(self.tally, self.tally.listed, listed)
+            cython.cast(Lane, lane).enter_found(self.tally, found, needed, last)
+        self.tally.count = self._eligible(self.tally.count)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _intersect(self, lead: Lane) -> cython.int:
+        """Make candidates of the documents that have every required term, before any is scored."""
+        candidates: Numbers = self.tally.candidates
+        count: uint32 = self._eligible(lead.list_into(self.tally))
+        slot: uint32
+        for slot in range(2, self.lineup.required + 1):
+            count = cython.cast(Lane, self.lineup.lanes[self.lineup.count - slot]).cursor.probe(
+                candidates, count, cython.NULL, candidates, cython.NULL
+            )
+        self.tally.count = count
+        self.lineup.make_optional(lead)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _add_optional(self, lane: Lane) -> cython.int:
+        needed: cython.double = self.best.threshold - lane.beneath
+        least: cython.double = (needed - lane.ceiling) * 0.999999  # what every candidate is above
+        postings: cython.float = lane.density * (self.tally.end - self.tally.start)
+        # Sifting knows a candidate by its score, so it cannot see one that has earned nothing.
+        siftable: cython.bint = (least >= 0 or not self.lineup.has_zero) and not lane.term.required
+        if siftable and lane.density < _DENSE and self.tally.count * _SIFT_COST > postings:
+            lane.sift(self.tally, max(least, 0))
+        else:
+            self.tally.sort()
+            found: uint32 = lane.probe(self.tally, self.tally.candidates, self.tally.count)
+            lane.add_found(self.tally, found)
+            if lane.term.required:
+                self.tally.prune(self.tally.found, found, needed)
+                return 0
+        self.tally.prune(self.tally.candidates, self.tally.count, needed)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
     @cython.exceptval(check=False)
-    def _find_eligible(self) -> uint32:
-        """Mark the stretch's documents that are live and allowed, and count them."""
-        first: uint32 = self.tally.start // 64
-        allowed: Words = (
-            self.allowed + self.part.base // 64 + first if self.allowed else self.allowed
-        )
-        dead: Words = self.part.dead + first if self.part.dead else self.part.dead
-        eligible: Words = self.eligible
-        count: uint32 = 0
-        word: cython.size_t
-        for word in range((self.tally.end - self.tally.start + 63) // 64):
-            bits: uint64 = allowed[word] if allowed else ~cython.cast(uint64, 0)
-            if dead:
-                bits &= ~dead[word]
-            eligible[word] = bits
-            count += count_ones(bits)
+    def _eligible(self, count: uint32) -> uint32:
+        """Keep those of the first candidates that are live and allowed, and count them."""
+        if self.allowed:
+            count = keep(self.tally.candidates, count, self._allowed_here(), True)
+        if self.part.dead:
+            count = keep(self.tally.candidates, count, self.part.dead, False)
         return count
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _partition(self) -> cython.double:
-        """Sort the stretch's terms into essential and optional; return the latter's ceilings."""
-        self.essentials = self.optionals = 0
-        room: cython.double = _OPTIONAL_SHARE * self.best.threshold
-        rest: cython.double = 0
-        everything: cython.double = 0
-        slot: uint32
-        for slot in range(self.first, self.count):
-            lane: cython.p_void = self.lanes[slot]
-            if not cython.cast(Lane, lane).bound(self.tally.start, self.tally.end):
-                if slot >= self.count - self.required:
-                    everything = -INFINITY
-                continue
-            ceiling: cython.double = cython.cast(Lane, lane).ceiling
-            everything += ceiling
-            leads: cython.bint = cython.cast(Lane, lane).strong and rest + ceiling > room
-            if slot + 1 == self.count if self.required else leads:
-                self.essential[self.essentials] = lane
-                self.essentials += 1
-            else:
-                self.optional[self.optionals] = lane
-                self.optionals += 1
-                cython.cast(Lane, lane).beneath = rest
-                rest += ceiling
-        if not everything > self.best.threshold:
-            self.essentials = 0
-        return rest
+    def _count_allowed(self) -> uint32:
+        """How many of the stretch's documents pass the filter."""
+        if not self.allowed:
+            return self.tally.end - self.tally.start
+        words: Words = self._allowed_here()
+        count: uint32 = 0
+        word: cython.size_t
+        for word in range(self.tally.start // 64, (self.tally.end + 63) // 64):
+            count += count_ones(words[word])
+        return count
 
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _promise(lane: cython.p_void) -> cython.double:
-    postings: cython.double = cython.cast(Lane, lane).term.postings.documents
-    if cython.cast(Lane, lane).term.required:
-        return 1e100 / postings
-    worth: cython.double = cython.cast(Lane, lane).term.weight * cython.cast(Lane, lane).term.idf
-    return worth / postings if cython.cast(Lane, lane).strong else -1 / (1e-30 + worth / postings)
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _by_promise(left: cython.p_const_void, right: cython.p_const_void) -> cython.int:
-    first: cython.double = _promise(cython.cast(cython.pp_void, left)[0])
-    second: cython.double = _promise(cython.cast(cython.pp_void, right)[0])
-    return (first > second) - (first < second)
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _by_number(left: cython.p_const_void, right: cython.p_const_void) -> cython.int:
-    first: uint32 = cython.cast(cython.pointer[Scored], left).number
-    second: uint32 = cython.cast(cython.pointer[Scored], right).number
-    return (first > second) - (first < second)
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _allowed_here(self) -> Words:
+        """The filter's bits, by ordinal."""
+        return self.allowed + self.part.base // 64

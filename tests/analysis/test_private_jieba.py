@@ -49,6 +49,15 @@ def test_partial_dictionary_cuts_like_the_full_one(full, han_words):
         assert chinese.Segmenter([]).cut(run) == full.lcut(run)
 
 
+def test_unknown_words_are_guessed_as_jieba_guesses_them(full, han_words):
+    rng, segmenter = Random(2), chinese.Segmenter([])
+    characters = sorted((word for word in han_words if len(word) == 1), key=full.FREQ.get)
+    pools = [characters[-300:], characters, [*characters[-20:], *"〇㐀𠮷鿕鿖龦"]]
+    for _ in range(3000):
+        run = "".join(rng.choices(rng.choice(pools), k=rng.randint(1, 12)))
+        assert segmenter.cut(run) == full.lcut(run)
+
+
 def run_python(code, folder):
     temp = folder / "temp"
     temp.mkdir()

@@ -1,0 +1,174 @@
+"""A query's lanes, and which of them can bring a document into the top k in a stretch.
+
+The commonest terms whose ceilings together cannot beat the k-th score so far are *optional*: a
+document that has only those cannot enter. The others are *essential*. If some terms are
+required, the rarest of those is the only essential one.
+
+A match has a strong term, so weak terms can all be optional. But where the strong ones are common,
+it is quicker to let weak ones be essential, and to look for a strong term in the few that pass.
+"""
+
+import cython
+from cython.cimports.bm25store.buffer import Buffer
+from cython.cimports.bm25store.index.view import Parts
+from cython.cimports.bm25store.native import uint32
+from cython.cimports.bm25store.search.lanes import Lane
+from cython.cimports.bm25store.search.scoring import Formula, ScoredTerm
+from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.stdlib import qsort
+
+# Optional terms may take only this share of the threshold, or nearly every document is probed.
+_OPTIONAL_SHARE = cython.declare(cython.double, 0.8)
+# Weak terms are made essential only if that leaves less than this many times the postings.
+_WEAK_ADVANTAGE = cython.declare(cython.double, 2)
+# Lanes are kept for the next query, since making them costs more than a short one.
+_idle = cython.declare(list, [])
+_MOST_IDLE = cython.declare(cython.Py_ssize_t, 256)
+
+
+@cython.final
+@cython.no_gc
+@cython.freelist(4)
+@cython.cclass
+class Lineup:
+    """The lanes are in order of what a posting can add, but required ones come last."""
+
+    def fill(self, formula: Formula, terms: list, any_term: cython.bint) -> cython.int:
+        """With a lane for each term that any document has. With `any_term`, none is weak."""
+        self._owned, self._memory = [], Buffer.__new__(Buffer)
+        size: cython.size_t = 3 * len(terms) * cython.sizeof(cython.p_void)
+        self.lanes = cython.cast(cython.pp_void, self._memory.extend(size))
+        self.essential, self.optional = self.lanes + len(terms), self.lanes + 2 * len(terms)
+        term: ScoredTerm
+        for term in terms:
+            if term.postings.documents:
+                lane: Lane = _idle.pop() if _idle else Lane.__new__(Lane)
+                lane.take(formula, term, term.strong or any_term)
+                self._owned.append(lane)
+                self.lanes[self.count] = cython.cast(cython.p_void, lane)
+                self.count += 1
+                self.required += term.required
+                self.has_zero |= not lane.utmost
+        qsort(self.lanes, self.count, cython.sizeof(cython.p_void), _by_promise)
+        return 0
+
+    def release(self) -> cython.int:
+        lane: Lane
+        for lane in self._owned:
+            lane.term = None
+            if len(_idle) < _MOST_IDLE:
+                _idle.append(lane)
+        self.count = 0
+        return 0
+
+    def open(self, part: Parts, index: uint32) -> cython.int:
+        lane: cython.p_void
+        for lane in self.lanes[self.first : self.count]:
+            cython.cast(Lane, lane).open(part, index)
+        return 0
+
+    def may_beat(self, end: uint32, threshold: cython.double) -> cython.bint:
+        """A quick look at the stretch before `end`, which reads no ceilings."""
+        if self.required and cython.cast(Lane, self.lanes[self.count - 1]).next >= end:
+            return False
+        utmost: cython.double = 0
+        any_strong: cython.bint = self.required
+        lane: cython.p_void
+        for lane in self.lanes[self.first : self.count]:
+            if cython.cast(Lane, lane).next < end:
+                utmost += cython.cast(Lane, lane).utmost
+                any_strong |= cython.cast(Lane, lane).strong
+        return any_strong and utmost > threshold
+
+    def partition(self, start: uint32, end: uint32, threshold: cython.double) -> cython.bint:
+        """Sort a stretch's terms into essential and optional; False if no document can enter."""
+        everything: cython.double = 0
+        weak: cython.double = 0
+        slot: uint32
+        for slot in range(self.first, self.count):
+            lane: cython.p_void = self.lanes[slot]
+            if cython.cast(Lane, lane).bound(start, end):
+                everything += cython.cast(Lane, lane).ceiling
+                weak += 0 if cython.cast(Lane, lane).strong else cython.cast(Lane, lane).ceiling
+            elif slot >= self.count - self.required:
+                everything = -INFINITY
+        if not everything > threshold:
+            return False
+        room: cython.double = _OPTIONAL_SHARE * threshold
+        if weak and not self.required:
+            by_strong: cython.double = self._divide(room - weak, False)
+            if self._divide(room, True) < _WEAK_ADVANTAGE * by_strong:
+                return self.essentials
+        self._divide(room - weak, False)
+        return self.essentials
+
+    def _divide(self, room: cython.double, weak_too: cython.bint) -> cython.double:
+        """Make optional the terms that fit in `room`; return the density of the essential ones."""
+        self.essentials = self.optionals = 0
+        self.weak_leads, self.rest = False, 0
+        density: cython.double = 0
+        slot: uint32
+        for slot in range(self.first, self.count):
+            lane: cython.p_void = self.lanes[slot]
+            if not cython.cast(Lane, lane).is_present:
+                continue
+            leads: cython.bint = False
+            if self.required:
+                leads = slot + 1 == self.count
+            elif weak_too or cython.cast(Lane, lane).strong:
+                leads = cython.cast(Lane, lane).ceiling > room
+                room -= 0 if leads else cython.cast(Lane, lane).ceiling
+                self.weak_leads |= leads and not cython.cast(Lane, lane).strong
+            if leads:
+                self.essential[self.essentials] = lane
+                self.essentials += 1
+                density += cython.cast(Lane, lane).density
+            else:
+                self.make_optional(cython.cast(Lane, lane))
+        return density
+
+    def make_optional(self, lane: Lane) -> cython.void:
+        """It will be added before those that are optional already."""
+        self.optional[self.optionals] = cython.cast(cython.p_void, lane)
+        self.optionals += 1
+        lane.beneath = self.rest
+        self.rest += lane.ceiling
+
+    def has_strong(self, ordinal: uint32) -> cython.int:
+        lane: cython.p_void
+        for lane in self.lanes[self.first : self.count]:
+            if cython.cast(Lane, lane).strong and cython.cast(Lane, lane).holds(ordinal):
+                return True
+        return False
+
+    def bench_common(self, share: cython.double) -> cython.void:
+        """Have all sit out but the rarest terms, with at most `share` of the postings."""
+        room: cython.double = 0
+        lane: cython.p_void
+        for lane in self.lanes[: self.count]:
+            room += share * cython.cast(Lane, lane).term.postings.documents
+        self.first = self.count
+        while self.first:
+            room -= cython.cast(Lane, self.lanes[self.first - 1]).term.postings.documents
+            if room < 0:
+                break
+            self.first -= 1
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _promise(lane: Lane) -> cython.double:
+    postings: cython.double = lane.term.postings.documents
+    if lane.term.required:
+        return 1e100 / postings
+    return lane.term.weight * lane.term.idf / postings
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _by_promise(left: cython.p_const_void, right: cython.p_const_void) -> cython.int:
+    first: cython.double = _promise(cython.cast(Lane, cython.cast(cython.pp_void, left)[0]))
+    second: cython.double = _promise(cython.cast(Lane, cython.cast(cython.pp_void, right)[0]))
+    return (first > second) - (first < second)
