@@ -28,6 +28,9 @@ cdef union FloatBits:
     float real
     uint32_t bits
 
+cdef extern from "Python.h":
+    bint is_ascii "PyUnicode_IS_ASCII"(object text) noexcept
+
 cdef extern from *:
     """
     #ifdef _MSC_VER

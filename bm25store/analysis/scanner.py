@@ -34,14 +34,26 @@ from cython.cimports.bm25store.analysis.scanner import (
     Span,
 )
 from cython.cimports.bm25store.buffer import Buffer
-from cython.cimports.bm25store.native import Bytes, Numbers, Output, uint32
+from cython.cimports.bm25store.native import (
+    Bytes,
+    Loose64,
+    Numbers,
+    Output,
+    is_ascii,
+    trailing_zeros,
+    uint32,
+    uint64,
+)
 from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
+from cython.cimports.libc.string import memchr, memset
 
 from bm25store.analysis import characters
 
 _CODE = cython.declare(uint32, 0x1FFFFF)
 _LONGEST_JOINT = cython.declare(uint32, 3)  # as in ://
 _LOOKAHEAD = cython.declare(uint32, 4)
+_SLACK = cython.declare(uint32, 16)
+_EACH_BYTE = cython.declare(uint64, 0x0101010101010101)
 
 # What each code point folds to; 0 until first met. Untouched pages cost no memory.
 _table = cython.declare(uint32[0x110000])
@@ -61,37 +73,68 @@ class Sink:
 @cython.cclass
 class Scanner:
     def __cinit__(self) -> None:
-        self._folded_memory, self._origin_memory, self._text = Buffer(), Buffer(), Buffer()
+        self._folded_memory, self._origin_memory = Buffer(), Buffer()
+        self._role_memory, self._text = Buffer(), Buffer()
 
     def scan(self, text: str, sink: Sink) -> cython.int:
         count: uint32 = self._fold(text)
+        roles: Bytes = self._roles
         self._sink = sink
-        index: uint32 = 0
         try:
+            index: uint32 = _run_end(roles, 0, SPACE)
             while index < count:
-                role: uint32 = _role(self._folded[index])
-                if role in (SPACE, JOINER):
-                    index += 1
+                role: uint32 = roles[index]
+                end: uint32 = _run_end(roles, index + 1, LETTER)
+                if role <= DIGIT and _ends_plainly(self._folded, end):  # most words
+                    self._emit(WORD, index, end, 1, role != DIGIT)
+                    index = end + 1
                 elif role <= DIGIT:
                     index = self._compound(index)
+                elif role == JOINER:
+                    index += 1
                 elif role == EMOJI:
-                    flag: uint32 = _is_flag(self._folded[index]) and _is_flag(
-                        self._folded[index + 1]
-                    )
-                    self._emit(WORD, index, index + 1 + flag, 1, False)
-                    index += 1 + flag
+                    end = index + 1 + _is_flag(self._folded + index)
+                    self._emit(WORD, index, end, 1, False)
+                    index = end
                 else:
                     index = self._unspaced_run(index)
+                index = _run_end(roles, index, SPACE)
         finally:
             self._sink = None
         return 0
 
     def _fold(self, text: str) -> uint32:
         """Fill `_folded`, and `_origins` with each one's index in the text; return how many."""
+        count: uint32 = len(text)
+        self._reserve(0, count)
+        self._is_ascii = is_ascii(text) and self._fold_ascii(
+            cython.cast(Bytes, PyUnicode_DATA(text)), count
+        )
+        if not self._is_ascii:
+            count = self._fold_any(text)
+            self._is_ascii = _narrow(self._folded, count, self._text.data, self._roles)
+        index: cython.size_t
+        for index in range(count, count + _LOOKAHEAD):
+            self._folded[index], self._origins[index] = SPACE << 24, len(text)
+        memset(self._roles + count, 0, _SLACK)  # no role, so that every run ends
+        return count
+
+    def _fold_ascii(self, text: Bytes, length: cython.size_t) -> cython.bint:
+        """One for one; False if a character has not been met before."""
+        folded: Numbers = self._folded
+        origins: Numbers = self._origins
+        index: cython.size_t
+        for index in range(length):
+            folded[index] = _table[text[index]]
+        for index in range(length):
+            origins[index] = index
+        _narrow(folded, length, self._text.data, self._roles)
+        return not memchr(self._roles, 0, length)
+
+    def _fold_any(self, text: str) -> uint32:
         length: cython.size_t = len(text)
         kind: cython.int = PyUnicode_KIND(text)
         data: cython.p_void = PyUnicode_DATA(text)
-        self._reserve(0, length)
         count: uint32 = 0
         origin: cython.size_t = 0
         while origin < length:
@@ -109,9 +152,6 @@ class Scanner:
                 folded_out[count], origins_out[count] = folded, origin
                 count += 1
                 origin += 1
-        for origin in range(count, count + _LOOKAHEAD):
-            self._folded[origin], self._origins[origin] = SPACE << 24, length
-        self._is_ascii = _narrow(self._folded, count, self._text.reserve(count))
         return count
 
     def _fold_unusual(
@@ -141,6 +181,8 @@ class Scanner:
     def _reserve(self, count: uint32, extra: cython.size_t) -> cython.int:
         self._folded_memory.reserve(4 * (count + extra + _LOOKAHEAD))
         self._origin_memory.reserve(4 * (count + extra + _LOOKAHEAD))
+        self._text.reserve(count + extra + _SLACK)
+        self._roles = self._role_memory.reserve(count + extra + _SLACK)
         self._folded = cython.cast(Numbers, self._folded_memory.data)
         self._origins = cython.cast(Numbers, self._origin_memory.data)
         return 0
@@ -148,14 +190,7 @@ class Scanner:
     def _compound(self, first: uint32) -> uint32:
         """Emit pieces of letters and digits that joiners connect; return the index after them."""
         folded: Numbers = self._folded
-        end: uint32 = first + 1
-        while _role(folded[end]) == LETTER:
-            end += 1
-        if _role(folded[end]) == SPACE and not _suffix_length(folded, end):  # most words
-            self._emit(WORD, first, end, 1, _role(folded[first]) != DIGIT)
-            return end + 1
-
-        end = _piece_end(folded, first)
+        end: uint32 = _piece_end(folded, first)
         last: uint32 = end
         following: uint32 = _next_piece(folded, last)
         while following:
@@ -205,7 +240,7 @@ class Scanner:
         if self._is_ascii:
             span.text, span.size = self._text.data + first, last - first
         else:
-            out: Output = self._text.reserve(4 * (last - first))
+            out: Output = self._text.reserve(4 * (last - first) + _SLACK)
             index: uint32
             for index in range(first, last):
                 out = _put_utf8(out, self._folded[index] & _CODE)
@@ -217,7 +252,7 @@ class Scanner:
         if span.size <= LONGEST_TOKEN:
             return self._sink.take(cython.address(span))
         short: bytes = shortened(cython.cast(cython.p_char, span.text)[: span.size])
-        padded: bytes = short + bytes(8)
+        padded: bytes = short + bytes(_SLACK)
         span.text, span.size = cython.cast(Bytes, cython.cast(cython.p_char, padded)), len(short)
         return self._sink.take(cython.address(span))
 
@@ -272,9 +307,31 @@ def _is_unspaced(folded: uint32) -> cython.bint:
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
-def _is_flag(folded: uint32) -> cython.bint:
+def _is_flag(folded: Numbers) -> cython.bint:
     """Two regional indicators make one flag."""
-    return 0x1F1E6 <= folded & _CODE <= 0x1F1FF
+    return 0x1F1E6 <= folded[0] & _CODE <= 0x1F1FF and 0x1F1E6 <= folded[1] & _CODE <= 0x1F1FF
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _run_end(roles: Bytes, index: uint32, role: uint32) -> uint32:
+    """The first place from `index` on that has another role."""
+    while True:
+        others: uint64 = cython.cast(Loose64, roles + index).value ^ (role * _EACH_BYTE)
+        if others:
+            return index + trailing_zeros(others) // 8
+        index += 8
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _ends_plainly(folded: Numbers, end: uint32) -> cython.bint:
+    """Whether nothing can be joined to the letters before `end`. It is written not to branch."""
+    code: uint32 = folded[end] & _CODE
+    space: cython.bint = (_role(folded[end]) == SPACE) & (code != ord("#")) & (code != ord("+"))
+    return space | ((_role(folded[end]) == JOINER) & (_role(folded[end + 1]) == SPACE))
 
 
 @cython.cfunc
@@ -351,13 +408,14 @@ def _has_no_digit(folded: Numbers, first: uint32, last: uint32) -> cython.bint:
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def _narrow(folded: Numbers, count: cython.size_t, out: Output) -> cython.bint:
-    """Write each character's low byte, and return whether they were all ASCII."""
+def _narrow(folded: Numbers, count: cython.size_t, text: Output, roles: Output) -> cython.bint:
+    """Write each character's low byte and its role, and return whether all were ASCII."""
     combined: uint32 = 0
     index: cython.size_t
     for index in range(count):
-        out[index] = folded[index]
-        combined |= folded[index]
+        character: uint32 = folded[index]
+        text[index], roles[index] = character, _role(character)
+        combined |= character
     return combined & _CODE < 0x80
 
 

@@ -9,6 +9,7 @@ from cython.cimports.bm25store.index.documents import DocumentWriter
 from cython.cimports.bm25store.index.inverter import Inverter
 from cython.cimports.bm25store.index.postings import MOST_FIELDS
 from cython.cimports.bm25store.index.postings_writer import PostingsWriter
+from cython.cimports.bm25store.index.rules import require_id, require_text
 from cython.cimports.bm25store.index.tape import Tape
 from cython.cimports.bm25store.index.terms import TermWriter
 from cython.cimports.bm25store.index.values import collect_keys, id_key, utf8
@@ -23,8 +24,6 @@ from bm25store.index.rules import (
     LEAST_SPARSE_WEIGHT,
     describe,
     refusal,
-    require_id,
-    require_text,
     sparse_weights,
 )
 from bm25store.index.values import Unstorable
@@ -50,12 +49,16 @@ class Batch:
     count = cython.declare(uint32, visibility="readonly")
     keys = cython.declare(uint32, visibility="readonly")  # in the dictionary, once it is encoded
 
+    # Whether it is full, or has enough on its tape to `hand_over`.
+    is_due = cython.declare(cython.bint, visibility="readonly")
+    _room: cython.size_t
     _ids: list
     _ordinals: dict
     _indexed: uint32
-    _settings: Any
     _analyzer: Any
     _fields: dict
+    _fields_declared: cython.bint
+    _weights: cython.double[MOST_FIELDS]
     _prefixes: dict  # of the metadata keys met so far
     _not_metadata: set
     _scans: cython.bint
@@ -76,10 +79,12 @@ class Batch:
 
     def __init__(self, settings: Settings, analyzer: Analyzer, after: Batch | None = None) -> None:
         """It is sized like the batch that it comes `after`, and must be encoded after it."""
-        self._settings, self._fields = settings, settings.fields
+        self._fields, self._fields_declared = settings.fields, settings.fields_declared
+        for field, weight in enumerate(self._fields.values()):
+            self._weights[field] = weight
         self._analyzer, self._scans = analyzer, analyzer.scans
         self._not_metadata = {*self._fields, "id", "vector", "sparse"}
-        self._pack = packing.packer()
+        self._pack, self._room = packing.packer(), BATCH_BYTES
         self._inverter = Inverter(after._inverter.vocabulary.count if after is not None else 0)
         self._tape, self._handed = Tape(), Buffer()
         self._scanner, self._documents, self._prefixes = Scanner(), DocumentWriter(), {}
@@ -106,19 +111,16 @@ class Batch:
         ]
         return packing.unpack_document(packed, vector)
 
-    def is_full(self, fraction: cython.int = 1) -> bool:
+    @cython.ccall
+    def is_full(self, fraction: cython.int = 1) -> cython.bint:
         """Whether it has 1 / `fraction` of what a batch may."""
         held: cython.size_t = 2 * (self._documents.size() + self._vectors.size) + 160 * self.count
         unabsorbed: cython.size_t = self._tape.entries.size + self._handed.size
-        return fraction * (held + self._inverter_bytes + 3 * unabsorbed) >= BATCH_BYTES
-
-    def is_due(self) -> bool:
-        """Whether it is full, or has enough on its tape to `hand_over`."""
-        return self._tape.entries.size >= _TAPE_BYTES or self.is_full()
+        return fraction * (held + self._inverter_bytes + 3 * unabsorbed) >= self._room
 
     def hand_over(self) -> None:
         self._wait()
-        self._handed = self._tape.swap(self._handed)
+        self._handed, self.is_due = self._tape.swap(self._handed), False
         self._absorbing = in_background(self._inverter.absorb, self._handed)
 
     def _wait(self) -> None:
@@ -133,7 +135,7 @@ class Batch:
             document = dict(document)
         key: bytes = id_key(document_id)
         keys: list = self._value_keys(document)
-        texts: list = require_text(document, self._settings)
+        texts: list = require_text(document, self._fields, self._fields_declared)
         sparse = cython.cast(dict, document).get("sparse")
         if sparse is not None:
             try:
@@ -154,14 +156,13 @@ class Batch:
         self._tape.end_document()
 
         weighted: cython.double = 0
-        field: uint32 = 0
-        for weight in self._fields.values():
-            weighted += cython.cast(cython.double, weight) * lengths[field]
+        field: uint32
+        for field in range(len(texts)):
+            weighted += self._weights[field] * lengths[field]
             self._totals[field] += lengths[field]
-            field += 1
         length: cython.float = weighted
         self._lengths.append(cython.address(length), 4)
-        self._field_lengths.append(lengths, 4 * field)
+        self._field_lengths.append(lengths, 4 * len(texts))
         self._vectors.append(cython.cast(cython.p_char, vector), len(vector))
         is_integer: cython.bint = isinstance(document_id, int)
         name: bytes = b"%d" % document_id if is_integer else utf8(document_id)
@@ -169,6 +170,7 @@ class Batch:
         cython.cast(Words, self._ends.extend(8))[0] = self._documents.size()
         self._ids.append(key)
         self.count += 1
+        self.is_due = self._tape.entries.size >= _TAPE_BYTES or self.is_full()
 
     @cython.cfunc
     def _value_keys(self, document: Any) -> list:

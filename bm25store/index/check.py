@@ -100,7 +100,7 @@ def _batches(view: View, index: int, analyzer: Analyzer) -> Iterator[Batch]:
         if batch.is_full(4):
             yield batch
             batch = Batch(view.settings, analyzer)
-        elif batch.is_due():
+        elif batch.is_due:
             batch.hand_over()
     if batch.count:
         yield batch

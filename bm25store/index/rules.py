@@ -13,8 +13,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from bm25store.index.settings import Settings
-
 # Sparse weights are scored in single precision; smaller ones count as zero.
 LEAST_SPARSE_WEIGHT = 1e-15
 _HIGHEST_SPARSE_WEIGHT = 1e15
@@ -39,8 +37,7 @@ def refusal(document: Any, problem: str) -> DocumentError:
     return DocumentError(f"document {describe(document['id'])} {problem}")
 
 
-@cython.ccall
-def id_problem(document_id: Any) -> str | None:
+def id_problem(document_id: Any) -> Any:
     if isinstance(document_id, str):
         length: cython.Py_ssize_t = len(document_id)
         if 4 * length > _ID_BYTES and (length > _ID_BYTES or len(utf8(document_id)) > _ID_BYTES):
@@ -73,18 +70,19 @@ def require_id(document: Any) -> Any:
             f"the document {describe(document)} has no 'id'; "
             "give it a string or an integer as its id"
         )
-    problem = id_problem(document["id"])
-    if problem:
-        raise DocumentError(f"the id {describe(document['id'])} {problem}")
-    return document["id"]
+    document_id = document["id"]
+    problem = id_problem(document_id)
+    if problem is not None:
+        raise DocumentError(f"the id {describe(document_id)} {problem}")
+    return document_id
 
 
-def require_text(document: Any, settings: Settings) -> list:
+def require_text(document: Any, fields: dict, declared: cython.bint) -> list:
     """The value of each searchable field: a string, a list of strings, or None."""
     texts: list = []
     present: cython.bint = False
-    for field in settings.fields:
-        text = document.get(field)
+    for field in fields:
+        text = cython.cast(dict, document).get(field)
         texts.append(text)
         if text is None:
             continue
@@ -94,9 +92,9 @@ def require_text(document: Any, settings: Settings) -> list:
                 f"has {describe(text)} in the searchable field {field!r}; "
                 "it must hold a string or a list of strings",
             )
-        present |= settings.fields_declared or field == "text"
+        present |= declared or field == "text"
     if not present:
-        wanted = list(settings.fields) if settings.fields_declared else ["text"]
+        wanted = list(fields) if declared else ["text"]
         raise refusal(
             document,
             f"has no text under {' or '.join(map(repr, wanted))}; its keys are "

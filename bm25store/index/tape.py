@@ -19,7 +19,8 @@ from cython.cimports.bm25store.index.tape import (
     STEMS,
     VALUED,
 )
-from cython.cimports.bm25store.native import Bytes, Loose32, Loose64, Output, uint32
+from cython.cimports.bm25store.native import Bytes, Loose32, Output, uint32
+from cython.cimports.libc.string import memcpy
 
 
 @cython.final
@@ -45,19 +46,16 @@ class Tape(Sink):
         flags: uint32 = (ADVANCES if advances else STAYS) | (STEMS if span.stems else 0)
         cython.cast(Loose32, out).value = (size + 1) << SIZE_SHIFT | flags
         out[4] = tokens.COMPOUNDS if span.kind == scanner.COMPOUND else tokens.TERMS
-        offset: uint32 = 0
-        while offset < size:  # by words, as a call to memcpy costs more than a short key does
-            cython.cast(Loose64, out + 5 + offset).value = cython.cast(
-                Loose64, span.text + offset
-            ).value
-            offset += 8
+        memcpy(out + 5, span.text, 16)  # of a fixed size, it is one instruction
+        if size > 16:
+            memcpy(out + 5, span.text, size)
         if span.kind == scanner.CAMEL:
             form: bytes = cython.cast(cython.p_char, span.text)[:size]
             self.add_key(width_key(b"t" + form, span.width))
         return 0
 
     def add_token(self, token: Token) -> cython.int:
-        padded: bytes = token.form + bytes(8)
+        padded: bytes = token.form + bytes(16)
         text: Bytes = cython.cast(Bytes, cython.cast(cython.p_char, padded))
         span: Span = Span(token.kind, token.stems, token.width, 0, 0, text, len(token.form))
         return self.take(cython.address(span))

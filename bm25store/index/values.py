@@ -11,8 +11,8 @@ A path joins nested keys with dots. A list gives a key for each item. The id is 
 from __future__ import annotations
 
 import cython
-from cython.cimports.bm25store.native import swap_bytes, uint8, uint64
-from cython.cimports.cpython.unicode import PyUnicode_AsEncodedString
+from cython.cimports.bm25store.native import is_ascii, swap_bytes, uint8, uint64
+from cython.cimports.cpython.unicode import PyUnicode_AsASCIIString, PyUnicode_AsEncodedString
 from cython.cimports.libc.math import INFINITY, nextafter
 from cython.cimports.libc.string import memcpy
 
@@ -38,6 +38,8 @@ class Unstorable(Exception):
 
 
 def utf8(text: Any) -> bytes:
+    if isinstance(text, str) and is_ascii(text):
+        return PyUnicode_AsASCIIString(text)  # several times as quick
     return PyUnicode_AsEncodedString(text, b"utf-8", b"surrogatepass")
 
 

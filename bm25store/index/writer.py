@@ -86,7 +86,7 @@ class Writer:
                 self._first_without_vector = {"id": document["id"]}
             self._batch.add(document, row)
             added += 1
-            if self._batch.is_due():
+            if self._batch.is_due:
                 self._keep_up()
         return added
 
@@ -95,7 +95,7 @@ class Writer:
     ) -> Iterator[tuple[Document, bytes]]:
         def checked(document: Document) -> Document:
             require_id(document)
-            require_text(document, self.draft.settings)
+            require_text(document, self.draft.settings.fields, self.draft.settings.fields_declared)
             return dict(document)  # an iterator may fill the same dict again
 
         while group := list(map(checked, islice(documents, _EMBED_AT_ONCE))):
@@ -181,17 +181,25 @@ class Writer:
             batch.stem()
             self._append(batch, deleted, batch.encode_terms() | batch.encode_documents())
             return
-        self._collect()
         documents = in_background(batch.encode_documents)
         batch.stem()
+        finished = self._finished()
         self._encoding = (batch, deleted, [documents, in_background(batch.encode_terms)])
+        if finished:  # only now, so that the wait for the disk is not an idle one
+            self._append(*finished)
 
     @_step
     def _collect(self) -> None:
-        if self._encoding is not None:
-            batch, deleted, (documents, terms) = self._encoding
-            self._encoding = None
-            self._append(batch, deleted, documents.result() | terms.result())
+        if finished := self._finished():
+            self._append(*finished)
+
+    def _finished(self) -> tuple[Batch, BitMap, Encoded] | None:
+        """Wait for the batch that is being encoded."""
+        if self._encoding is None:
+            return None
+        batch, deleted, (documents, terms) = self._encoding
+        self._encoding = None
+        return batch, deleted, documents.result() | terms.result()
 
     def _append(self, batch: Batch, deleted: BitMap, encoded: Encoded) -> None:
         totals = batch.totals()

@@ -22,7 +22,7 @@ _MOST_IDLE = 8
 @cython.final
 @cython.cclass
 class Tally:
-    """The `candidates` may yet be among the best. Until `sort`, they may repeat and be in any order.
+    """The `candidates` may yet be among the best. Until `sort`, they repeat and are in any order.
 
     `listed`, `found` and `frequencies` are scratch space for the lanes.
     """
