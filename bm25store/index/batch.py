@@ -17,8 +17,8 @@ from cython.cimports.bm25store.native import Bytes, Words, uint32, uint64
 
 from bm25store import limits
 from bm25store.analysis.tokens import SPARSE_PREFIX
+from bm25store.background import in_background
 from bm25store.index import compression, packing, streams
-from bm25store.index.background import in_background
 from bm25store.index.inverter import ITEM_GAP
 from bm25store.index.rules import (
     LEAST_SPARSE_WEIGHT,

@@ -77,7 +77,6 @@ class Draft:
         self.manifest.segments.append(info)
         if deleted:
             self.delete_ordinals(len(self.manifest.segments) - 1, deleted)
-        self.staging.flush_if_large()
 
     def delete(self, view: View, numbers: BitMap) -> None:
         """`view` is the latest from `reading`, and the documents are live in it."""

@@ -7,9 +7,9 @@ from itertools import islice, repeat
 
 from pyroaring import BitMap
 
+from bm25store.background import in_background
 from bm25store.errors import DocumentError
 from bm25store.index import merging, packing, streams, vectors
-from bm25store.index.background import in_background
 from bm25store.index.batch import Batch
 from bm25store.index.draft import Draft
 from bm25store.index.manifest import empty_segment
@@ -180,18 +180,22 @@ class Writer:
             self._collect()
             batch.stem()
             self._append(batch, deleted, batch.encode_terms() | batch.encode_documents())
+            self.draft.staging.flush_if_large()
             return
         documents = in_background(batch.encode_documents)
         batch.stem()
         finished = self._finished()
         self._encoding = (batch, deleted, [documents, in_background(batch.encode_terms)])
-        if finished:  # only now, so that the wait for the disk is not an idle one
+        if finished:
             self._append(*finished)
+            self.draft.staging.start_flush()
 
     @_step
     def _collect(self) -> None:
         if finished := self._finished():
             self._append(*finished)
+        self.draft.staging.finish_flush()
+        self.draft.staging.flush_if_large()
 
     def _finished(self) -> tuple[Batch, BitMap, Encoded] | None:
         """Wait for the batch that is being encoded."""
@@ -206,7 +210,6 @@ class Writer:
         info = empty_segment(self.draft.manifest.new_segment(), len(totals))
         for stream in sorted(encoded):
             info = merging.extend(self.draft.staging, info, {stream: encoded.pop(stream)})
-            self.draft.staging.flush_if_large()
         self.draft.append(
             info._replace(documents=batch.count, keys=batch.keys, totals=totals), deleted
         )

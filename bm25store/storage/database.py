@@ -19,6 +19,7 @@ from bm25store.storage.writer_lock import WriterLock
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
+    from concurrent.futures import Future
 
     from bm25store.storage.reading import Pin, Reading
 
@@ -235,21 +236,52 @@ class Database:
         if not os.path.samestat(self.status, os.stat(self.path)):
             raise StorageError(f"{self.path!r} was replaced while it was open; open it again")
 
-    def write(self, values: Mapping[bytes, bytes], removed: Iterable[bytes] = ()) -> None:
+    def start_write(self, values: Mapping[bytes, bytes]) -> Future[None]:
+        """`write` on another thread. This returns once nothing is left of it that needs the GIL."""
+        from threading import Event
+
+        from bm25store.background import in_background
+
+        holder, is_put = self._writer.holder, Event()
+
+        def before_commit() -> None:
+            # From here on, LMDB's own lock makes the next writer wait, and then sweep.
+            if self._writer.holder is not holder:
+                raise StoreClosedError("this write has been abandoned")
+            is_put.set()
+
+        future = in_background(self.write, values, (), before_commit)
+        future.add_done_callback(lambda _: is_put.set())
+        is_put.wait()
+        return future
+
+    def write(
+        self,
+        values: Mapping[bytes, bytes],
+        removed: Iterable[bytes] = (),
+        before_commit: Callable[[], None] = lambda: None,
+    ) -> None:
         """Durably remove every key with one of these prefixes, then put the values."""
         if self.locked and not self.writable:
             raise ReadOnlyError(f"{self.path!r} is not writable; check its permissions")
         while True:
             try:
                 with self._change_lock:
-                    return self._writer.inside_lmdb(lambda: self._write(values, removed))
+                    return self._writer.inside_lmdb(
+                        lambda: self._write(values, removed, before_commit)
+                    )
             except (lmdb.MapFullError, lmdb.MapResizedError):
                 self.grow(1 + sum(map(len, values.values())))
             except files.FAILURES as error:
                 self._recover()
                 raise files.translated(error, self.path) from error
 
-    def _write(self, values: Mapping[bytes, bytes], removed: Iterable[bytes]) -> None:
+    def _write(
+        self,
+        values: Mapping[bytes, bytes],
+        removed: Iterable[bytes],
+        before_commit: Callable[[], None],
+    ) -> None:
         environment = self.environment
         if environment is None or (self.locked and self._writer.descriptor is None):
             raise StoreClosedError(
@@ -266,6 +298,7 @@ class Database:
                 while found and cursor.key()[: len(prefix)] == prefix:
                     found = cursor.delete()
             cursor.putmulti(values.items())
+            before_commit()
 
     def _recover(self) -> None:
         """Once it has failed to write its header, LMDB refuses everything until it is reopened."""

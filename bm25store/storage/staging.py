@@ -12,6 +12,8 @@ from bm25store.storage.reading import Reading
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from concurrent.futures import Future
+
     from bm25store.storage.database import Database
 
 _FLUSH_BYTES = 16 << 20
@@ -38,9 +40,11 @@ class Staging:
         self._chunk_bytes = 0
         self._blobs: dict[bytes, bytes] = {}
         self._removed: list[bytes] = []
+        self._flushing: Future[None] | None = None
 
     def reading(self) -> Reading:
         """Sees the file and the staged streams. `flush` and `commit` come outside it."""
+        self.finish_flush()
         return Reading(self.database, unwritten=self._chunks)
 
     def append(self, prefix: bytes, size: int, data: bytes) -> None:
@@ -71,9 +75,23 @@ class Staging:
 
     def flush_if_large(self) -> None:
         if self._chunk_bytes >= _FLUSH_BYTES:
-            self.database.write(self._chunks)
-            self._chunks.clear()
-            self._chunk_bytes = 0
+            self.finish_flush()
+            self.database.write(self._take_chunks())
+
+    def start_flush(self) -> None:
+        """Go on without waiting for the disk."""
+        self.finish_flush()
+        self._flushing = self.database.start_write(self._take_chunks())
+
+    def finish_flush(self) -> None:
+        """If the flush failed, so does this, every time."""
+        if self._flushing is not None:
+            self._flushing.result()
+
+    def _take_chunks(self) -> dict[bytes, bytes]:
+        chunks, self._chunks, self._chunk_bytes = self._chunks, {}, 0
+        return chunks
 
     def commit(self) -> None:
+        self.finish_flush()
         self.database.write(self._chunks | self._blobs, self._removed)

@@ -30,6 +30,7 @@ class WriterLock:
         self.descriptor: int | None = None
         # Of threads, each with a token. The first holds the lock, or is asking for it.
         self.queue: list[tuple[int, object]] = []
+        self.holder: object = None
 
     def turn(self, timeout: float, prepare: Callable[[], None]) -> Generator[None, None, None]:
         """Holds the lock from `next` to `close`, which unlike a function no Ctrl-C can skip.
@@ -62,10 +63,12 @@ class WriterLock:
                     "try again, or open it with a longer timeout="
                 )
             self._unlock(TURNSTILE_BYTE)
+            self.holder = me
             yield
         finally:
             try:
                 if self.queue[:1] == [me]:
+                    self.holder = None
                     self._unlock(WRITER_BYTE)
                     self._unlock(TURNSTILE_BYTE)
             finally:

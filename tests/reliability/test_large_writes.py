@@ -1,0 +1,90 @@
+"""A write of many batches encodes them, and waits for the disk, on other threads."""
+
+import os
+import resource
+import signal
+from random import Random
+
+import pytest
+from reliability_support import bulky, elsewhere, ids, note
+
+import bm25store
+from bm25store.index import batch
+from bm25store.storage.staging import Staging
+from tools.reliability.children import ChildError
+
+
+@pytest.fixture(autouse=True)
+def small_batches(monkeypatch):
+    monkeypatch.setattr(batch, "BATCH_BYTES", 3 << 20)
+
+
+def test_it_can_be_read_while_it_is_written(store):
+    def documents(transaction):
+        for document in bulky(100):
+            yield document
+            if document["id"] % 35 == 34:
+                assert transaction.get(0) == next(bulky(1))
+                assert len(store) == 0
+
+    with store.transaction() as transaction:
+        transaction.add(documents(transaction))
+    assert list(store) == list(bulky(100))
+
+
+@pytest.mark.parametrize("count", [33, 49, 70])
+def test_the_next_write_is_safe_from_one_that_was_abandoned(store, count):
+    def documents():
+        yield from bulky(count)
+        raise ZeroDivisionError
+
+    with pytest.raises(ZeroDivisionError):
+        store.add(documents())
+    store.add(bulky(40, seed=1))
+    assert list(store) == list(bulky(40, seed=1))
+
+
+def test_a_flush_that_outlives_its_writer_is_refused(store, monkeypatch):
+    flushes = []
+
+    def late_start(staging):
+        with monkeypatch.context() as patch:
+            patch.setattr("bm25store.background.in_background", record)
+            staging.database.start_write({b"late": b"value"})
+
+    def record(work, *arguments):
+        flushes.append(lambda: work(*arguments))
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Staging, "start_flush", late_start)
+        with pytest.raises(KeyboardInterrupt):
+            store.add(bulky(60))
+    with pytest.raises(bm25store.StoreClosedError, match="abandoned"):
+        flushes[0]()
+
+
+@pytest.mark.parametrize("room", [1, 3, 8])
+def test_a_full_disk_rolls_it_back(path, room):
+    def overfill(store):
+        store.add(note("kept"))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room << 20, resource.RLIM_INFINITY))
+        with pytest.raises(bm25store.StorageError, match="free space"):
+            store.add(bulky(100))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        store.check()
+        return ids(store), store.add(bulky(100))
+
+    assert elsewhere(path, overfill) == (["kept"], 100)
+
+
+def test_a_kill_leaves_the_last_commit(store, path):
+    def documents(count):
+        yield from bulky(count)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    store.add(note("kept"))
+    for count in Random(0).sample(range(30, 90), 5):
+        with pytest.raises(ChildError, match="SIGKILL"):
+            elsewhere(path, lambda other, count=count: other.add(documents(count)))
+        assert ids(store) == ["kept"]
