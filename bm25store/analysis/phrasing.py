@@ -10,7 +10,7 @@ from itertools import combinations, product
 
 import cython
 from cython.cimports.bm25store.analysis import scanner
-from cython.cimports.bm25store.analysis.queries import Unit
+from cython.cimports.bm25store.analysis.queries import QueryAnalyzer, Unit
 from cython.cimports.bm25store.analysis.tokens import Token
 
 from bm25store.analysis.tokens import TERM_PREFIX
@@ -18,8 +18,6 @@ from bm25store.analysis.tokens import TERM_PREFIX
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-
-    from bm25store.analysis.queries import QueryAnalyzer
 
     Spelling = list[tuple[bytes, int]]  # keys, each with its offset from the phrase's start
     KeysStarting = Callable[[bytes], list[bytes]]
@@ -30,16 +28,16 @@ _MOST_UNITS = 1024
 
 
 def spellings(
-    analysis: QueryAnalyzer, text: str, sloppy: cython.bint, keys_starting: KeysStarting
+    analysis: QueryAnalyzer, typed: list, sloppy: cython.bint, keys_starting: KeysStarting
 ) -> list[list[Spelling]]:
-    """In groups, starting with the text as typed.
+    """In groups, starting with the units as `typed`.
 
     A document with any spelling of a group has the keys of the group's first.
     `keys_starting` lists the index's keys that have a prefix.
     """
     units: list = []
     unit: Unit
-    for unit in analysis.units(text):
+    for unit in typed:
         units += unit.inner if unit.token.kind == scanner.COMPOUND else [unit]
     if not units:
         return []
@@ -59,7 +57,7 @@ def spellings(
         if (token.stems or camel) and unit is not units[-1]:
             ways += [[(key, key[-1])] for key in keys_starting(TERM_PREFIX + token.form + b"\0")]
         choices.append([[[(part.token.key, 1) for part in unit.inner]], ways] if camel else [ways])
-    most = min(_MOST_UNITS // len(units) + 1, _MOST_SPELLINGS)
+    most: cython.Py_ssize_t = min(_MOST_UNITS // len(units) + 1, _MOST_SPELLINGS)
     groups: list = _picks(choices, most)
     most = max(most // len(groups), min(most, 4))
     return [[_laid_out(ways) for ways in _picks(group, most)] for group in groups]
@@ -71,6 +69,7 @@ def _picks(options: list, most: cython.Py_ssize_t) -> list:
     firsts: list = [listed[0] for listed in options]
     varied: list = [index for index in range(len(options)) if len(options[index]) > 1]
     picks: list = [firsts]
+    count: cython.Py_ssize_t
     for count in range(1, len(varied) + 1):
         for places in combinations(varied, count):
             for others in product(*[options[place][1:] for place in places]):

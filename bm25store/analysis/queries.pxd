@@ -21,6 +21,7 @@ cdef class QueryAnalyzer:
 
     cpdef list units(self, object text)
     cpdef list terms(self, object text, bint synonyms=*)
+    cdef list terms_of(self, list units, bint synonyms)
     cpdef list words_in(self, list run)
     cdef bint is_stop_word(self, list units) except -1
     cdef tuple _synonym_at(self, list units, Py_ssize_t index)

@@ -105,8 +105,10 @@ class QueryAnalyzer:
         return units_of(self.analyzer.tokens(text))
 
     def terms(self, text: Any, synonyms: cython.bint = True) -> list[QueryTerm]:
+        return self.terms_of(self.units(text), synonyms)
+
+    def terms_of(self, units: list, synonyms: cython.bint) -> list[QueryTerm]:
         """In the order of the text. If there are only stop words, they count as other words do."""
-        units: list = self.units(text)
         weight: cython.double = 1
         unit: Unit
         for unit in units:

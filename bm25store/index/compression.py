@@ -50,7 +50,9 @@ def compress(data: memoryview, pieces: bytes, dictionary: bytes, level: int) -> 
     compressor = zstandard.ZstdCompressor(
         compression_params=parameters, dict_data=_dictionary(dictionary)
     )
-    frames = compressor.multi_compress_to_buffer(zstandard.BufferWithSegments(data, pieces))
+    frames = compressor.multi_compress_to_buffer(
+        zstandard.BufferWithSegments(data, pieces), threads=-1 if level == THOROUGH_LEVEL else 0
+    )
     return [frames[index].tobytes() for index in range(len(frames))]
 
 

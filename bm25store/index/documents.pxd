@@ -12,7 +12,7 @@ cdef struct Entry:
 
 cdef class Record:
     cdef readonly bytes row
-    cdef bytes _block
+    cdef bytes _block, _kept_frame
     cdef uint32 _ordinal
     cdef object _decompressor
 

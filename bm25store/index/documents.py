@@ -14,6 +14,7 @@ from __future__ import annotations
 import cython
 from cython.cimports.bm25store.buffer import Buffer, read_varint
 from cython.cimports.bm25store.index.documents import Entry
+from cython.cimports.bm25store.index.packing import unpack_document
 from cython.cimports.bm25store.native import (
     Bytes,
     Loose32,
@@ -26,7 +27,7 @@ from cython.cimports.bm25store.native import (
 from cython.cimports.bm25store.storage.stream import Stream, view
 from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8
 
-from bm25store.index import compression, packing
+from bm25store.index import compression
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
 
 # A block ends once it holds this much. Larger ones compress better and are slower to fetch from.
 _BLOCK_BYTES = cython.declare(cython.size_t, 1300)
-# Blocks from this size up are copied once and shared, or each hit on a book would copy the book.
+# Records from this size up are shared, or each hit on a book would copy and decompress the book.
 _SHARED_BYTES = cython.declare(uint64, 16 << 10)
 
 
@@ -61,7 +62,10 @@ class Record:
         return int(text) if entry.id_is_integer else text
 
     def document(self) -> dict:
-        return self._decode(self._frame())
+        frame: bytes = self._kept_frame or self._frame()
+        if len(self._block) >= _SHARED_BYTES:
+            self._kept_frame = frame
+        return self._decode(frame)
 
     def _entry(self) -> Entry:
         block: Bytes = cython.cast(Bytes, cython.cast(cython.p_char, self._block))
@@ -87,7 +91,7 @@ class Record:
 
     def _decode(self, frame: bytes) -> Any:
         entry: Entry = self._entry()
-        return packing.unpack_document(frame[entry.offset : entry.offset + entry.size], self.row)
+        return unpack_document(frame[entry.offset : entry.offset + entry.size], self.row)
 
 
 @cython.final
@@ -124,14 +128,12 @@ def fetch(starts: Stream, blocks: Stream, ordinal: uint32, cache: Cache, spill: 
     )
     size: uint64 = 0
     offset += read_varint(head, cython.address(size)) - head
-    record: Record = Record.__new__(Record)
-    record._ordinal = ordinal
-    if size >= _SHARED_BYTES:
-        record._block = cache.entries.get((blocks, offset))
-    if record._block is None:
-        record._block = blocks.read(offset, size)
+    record: Record = cache.entries.get((blocks, ordinal)) if size >= _SHARED_BYTES else None
+    if record is None:
+        record = Record.__new__(Record)
+        record._block, record._ordinal = blocks.read(offset, size), ordinal
         if size >= _SHARED_BYTES:
-            cache.put((blocks, offset), record._block, size)
+            cache.put((blocks, ordinal), record, size + record._entry().size)
     return record
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from datetime import date, datetime
 
+import cython
 import msgpack
 
 TYPE_CHECKING = False
@@ -17,20 +18,21 @@ _DATE, _DATETIME, _VECTOR = 1, 2, 3
 # Stands for a vector that the vector stream holds exactly.
 STORED_VECTOR = msgpack.ExtType(_VECTOR, b"")
 # Lone surrogates are text too.
-_ERRORS = "surrogatepass"
+_ERRORS = cython.declare(str, "surrogatepass")
+_unpackb = cython.declare(object, msgpack.unpackb)
 
 
 def packer() -> Callable[[object], bytes]:
     """A function that packs; it serves one thread at a time."""
-    return msgpack.Packer(default=_extension, unicode_errors=_ERRORS, buf_size=4096).pack  # type: ignore[no-any-return]
+    return msgpack.Packer(default=_extension, unicode_errors=_ERRORS, buf_size=4096).pack
 
 
-def unpack(data: bytes | memoryview) -> Any:
-    return msgpack.unpackb(data, ext_hook=_from_extension, unicode_errors=_ERRORS)
+def unpack(data: Any) -> Any:
+    return _unpackb(data, ext_hook=_from_extension, unicode_errors=_ERRORS)
 
 
-def unpack_document(data: bytes, row: bytes) -> Document:
-    document: Document = unpack(data)
+def unpack_document(data: bytes, row: bytes) -> dict[str, Any]:
+    document: dict = unpack(data)
     if row and document.get("vector") is STORED_VECTOR:
         document["vector"] = vector_in(row)
     return document
@@ -53,7 +55,7 @@ def _extension(value: date) -> msgpack.ExtType:
     return msgpack.ExtType(_DATE, date.isoformat(value).encode())
 
 
-def _from_extension(code: int, data: bytes) -> object:
+def _from_extension(code: cython.int, data: bytes) -> object:
     if code == _VECTOR:
         return STORED_VECTOR
     return (datetime if code == _DATETIME else date).fromisoformat(data.decode())

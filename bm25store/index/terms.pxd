@@ -27,6 +27,7 @@ cdef class TermCursor:
 
     cdef Dictionary _dictionary
     cdef uint32 _blocks, _block
+    cdef uint32 _shared  # with the key before
     cdef Bytes _next
     cdef Bytes _end
     cdef Buffer _spill, _probe_spill

@@ -14,9 +14,9 @@ import cython
 from cython.cimports.bm25store.buffer import Buffer, read_varint
 from cython.cimports.bm25store.index.postings import Lists
 from cython.cimports.bm25store.index.terms import KEYS_IN_BLOCK, BlockStart, Dictionary
-from cython.cimports.bm25store.native import Bytes, Loose64, Words, swap_bytes, uint32, uint64
+from cython.cimports.bm25store.native import Bytes, Loose64, Words, uint32, uint64
 from cython.cimports.bm25store.storage.stream import CHUNK_BYTES, view
-from cython.cimports.libc.string import memcmp, memcpy
+from cython.cimports.libc.string import memcpy
 
 
 @cython.final
@@ -56,14 +56,16 @@ class TermCursor:
                     low = middle
             self._enter(low)
         while self.valid:
-            own_head: uint64 = _head_of_padded(self.key, self.size)
-            if own_head > head or (own_head == head and self.compare(key, size) >= 0):
+            matched: uint32 = _shared_bytes(self.key, self.size, key, size)
+            if matched == size or (matched < self.size and self.key[matched] > key[matched]):
                 break
-            self.advance()
+            # A key that goes on as this one does comes before the target too.
+            while self.advance() and self._shared > matched:
+                pass
         return self.valid
 
     def find(self, key: Bytes, size: uint32) -> cython.int:
-        return self.seek(key, size) and self.compare(key, size) == 0
+        return self.seek(key, size) and self.size == size and self.compare(key, size) == 0
 
     def seek_number(self, number: uint32) -> cython.int:
         if not (self.valid and self.number <= number < self.number + KEYS_IN_BLOCK):
@@ -90,7 +92,7 @@ class TermCursor:
             cython.cast(Loose64, self.key + shared).value = cython.cast(Loose64, data).value
         else:
             memcpy(self.key + shared, data, rest)
-        self.size = shared + rest
+        self.size, self._shared = shared + rest, shared
         self.number += 1
 
         flagged: uint64 = 0
@@ -172,9 +174,7 @@ class TermWriter:
             self.terms.append_varint(posting_list.start)
             self.terms.append_varint(posting_list.positions_start)
             self._previous_size = 0
-        shared: uint32 = 0
-        while shared < min(size, self._previous_size) and key[shared] == self._previous[shared]:
-            shared += 1
+        shared: uint32 = _shared_bytes(key, size, self._previous, self._previous_size)
         self.terms.append_varint(shared)
         self.terms.append_varint(size - shared)
         self.terms.append(key + shared, size - shared)
@@ -202,18 +202,26 @@ def head_of(key: Bytes, size: uint32) -> uint64:
 
 
 def compare_keys(left: Bytes, left_size: uint32, right: Bytes, right_size: uint32) -> cython.int:
-    order: cython.int = memcmp(left, right, min(left_size, right_size))
-    return order if order else (left_size > right_size) - (left_size < right_size)
+    shared: uint32 = _shared_bytes(left, left_size, right, right_size)
+    if shared < min(left_size, right_size):
+        return cython.cast(cython.int, left[shared]) - right[shared]
+    return (left_size > right_size) - (left_size < right_size)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _head_of_padded(key: Bytes, size: uint32) -> uint64:
-    """`head_of` in one load, for a key that is not empty and has eight readable bytes."""
-    surplus: uint32 = 64 - 8 * min(size, 8)
-    return swap_bytes(cython.cast(Loose64, key).value) >> surplus << surplus
+def _shared_bytes(left: Bytes, left_size: uint32, right: Bytes, right_size: uint32) -> uint32:
+    size: uint32 = min(left_size, right_size)
+    shared: uint32 = 0
+    while shared + 8 <= size and (
+        cython.cast(Loose64, left + shared).value == cython.cast(Loose64, right + shared).value
+    ):
+        shared += 8
+    while shared < size and left[shared] == right[shared]:
+        shared += 1
+    return shared
 
 
 @cython.cfunc

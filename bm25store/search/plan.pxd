@@ -15,7 +15,7 @@ cdef class Plan:
     cdef dict _postings
 
     cdef bint add_plain(self, list words, object match) except -1
-    cpdef list spellings(self, object text, object slop)
+    cpdef list spellings(self, list units, object slop)
     cpdef PhraseTest phrase_test(self, list spelling, object slop, object field, PhraseTest alternative)
     cpdef Postings postings(self, bytes key)
     cpdef ScoredTerm score(self, object label, Postings postings, double weight, object field)

@@ -53,8 +53,9 @@ class Plan:
     ) -> list[PhraseTest]:
         """Tests of which a document with the phrase passes at least one."""
         analysis: QueryAnalyzer = self.marks.analysis
+        units: list = analysis.units(text)
         tests: list = []
-        for group in self.spellings(text, slop):
+        for group in self.spellings(units, slop):
             test: PhraseTest = None
             for spelling in reversed(group):
                 test = self.phrase_test(spelling, slop, field, test)
@@ -63,7 +64,7 @@ class Plan:
             tests.append(test)
         word: QueryTerm
         term: QueryTerm
-        for word in analysis.terms(text, synonyms=False) if scoring else ():
+        for word in analysis.terms_of(units, False) if scoring else ():
             for term in [word] if word.parts is None else [word, *word.parts]:
                 self.score(
                     term.token.key, self.postings(term.token.key), boost * term.weight, field
@@ -82,8 +83,8 @@ class Plan:
                 self.phrase = test
         return self.phrase is not None
 
-    def spellings(self, text: Any, slop: Any) -> list:
-        return spellings(self.marks.analysis, str.__str__(text), slop > 0, self.view.keys_starting)
+    def spellings(self, units: list, slop: Any) -> list:
+        return spellings(self.marks.analysis, units, slop > 0, self.view.keys_starting)
 
     def phrase_test(
         self, spelling: list, slop: Any, field: Any, alternative: PhraseTest | None

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from bm25store import limits
-from bm25store.analysis.tokens import CAMEL_KIND, COMPOUND_KIND, LONGEST_PREFIX, Token
+from bm25store.analysis.tokens import COMPOUND_KIND, LONGEST_PREFIX
 from bm25store.errors import QueryError
 from bm25store.query.nodes import And, Fuzzy, Leaf, Not, Or, Phrase, Prefix, Query, Term
 from bm25store.search import words
 from bm25store.search.blends import Blend, postings_of
 from bm25store.search.conditions import AllOf, AnyOf, Condition, Has, HasPhrase, Without
+from bm25store.search.typos import edits_allowed, near_words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,16 +20,6 @@ if TYPE_CHECKING:
 # Completions and corrections together count as one term of this weight.
 _EXPANSION_WEIGHT = 0.5
 _BY_EDITS = (1.0, 1.0, 0.3)
-
-
-def edits_allowed(token: Token, asked: int | None = None) -> int:
-    """One from four letters and two from eight, unless `asked`. Never any in a number."""
-    if asked == 0 or token.kind > CAMEL_KIND:
-        return 0
-    text = token.form.decode(errors="surrogatepass")
-    if any(map(str.isdigit, text)) or not text[0].isalpha():
-        return 0
-    return asked or (len(text) >= 4) + (len(text) >= 8)
 
 
 class Planner:
@@ -215,7 +206,7 @@ class Planner:
             return name, self._blends[name, field]
         view, weights = self.view, self.plan.weights(field)
         prefix = token.key[:1] + token.form[:LONGEST_PREFIX]
-        near = words.near_words(view, token.form, edits) if edits else {}
+        near = near_words(view, token.form, edits) if edits else {}
         if marked:
             self.marks.words.extend((words.text_of(key), field) for key in near)
             self.marks.prefixes += [(prefix, field)] * completes
@@ -237,9 +228,9 @@ class Planner:
         self, label: object, texts: list[str], field: str | None, marked: bool
     ) -> Postings:
         found = {
-            tuple(spelling)
+            tuple(group[0])
             for text in texts
-            for spelling in (group[0] for group in self.plan.spellings(text, 0)[:1])
+            for group in self.plan.spellings(self.analysis.units(text), 0)[:1]
         }
         if marked:
             self.marks.phrases += [((list(spelling), 0), field) for spelling in found]

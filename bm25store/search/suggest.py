@@ -15,8 +15,8 @@ from bm25store.analysis.tokens import (
 from bm25store.index.rules import searchable_text
 from bm25store.query.nodes import Phrase
 from bm25store.search import words
-from bm25store.search.planner import edits_allowed
 from bm25store.search.sets import union
+from bm25store.search.typos import edits_allowed, near_words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ class _Suggester:
         key = token.key if stem == token.form else form_key(token.form, stem)
         if not edits or self._count(self._view.postings(key)):
             return []
-        return self._best(words.near_words(self._view, token.form, edits), k)
+        return self._best(near_words(self._view, token.form, edits), k)
 
     def _best(self, distances: dict[bytes, int], k: int) -> list[str]:
         """The nearest words, and among those the commonest."""

@@ -78,6 +78,13 @@ def test_typos_equal_the_model(open_store, alphabet):
         assert set(ids(store.search(typed, 500, fuzzy=True))) == due, typed
 
 
+@pytest.mark.parametrize(("length", "found"), [(62, 1), (63, 0)])
+def test_typos_in_the_longest_word_that_may_have_them(store, length, found):
+    word = (ascii_lowercase * 3)[: length - 1] + "x"
+    add_texts(store, word + "xx")
+    assert store.count(word, fuzzy=True) == found
+
+
 @pytest.mark.parametrize(
     ("typed", "due"),
     [

@@ -1,0 +1,2 @@
+cpdef object unpack(object data)
+cpdef dict unpack_document(bytes data, bytes row)
