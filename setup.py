@@ -13,7 +13,10 @@ def compiler_flags() -> list[str]:
         return []
     # Unaligned loads go through casts. Contraction would round a score differently in each loop.
     flags = ["-fno-strict-aliasing", "-fno-trapping-math", "-ffp-contract=off"]
-    flags += ["-g0", "-Wno-sign-compare"]
+    flags += ["-g0", "-Wno-sign-compare", "-Wno-unused-function"]
+    flags += ["-DCYTHON_COMPRESS_STRINGS=0"]  # or every import begins by inflating them
+    if platform.system() == "Linux":
+        flags += ["-fno-plt"]  # most of a short search is calls into Python's library
     if platform.machine() == "x86_64" and "arm64" not in os.environ.get("ARCHFLAGS", ""):
         flags += ["-msse4.2", "-mpopcnt"]  # every x86-64 processor since 2011
     return flags

@@ -118,5 +118,6 @@ def _role(character: str, *, capital: bool) -> int:
 
 
 def _within(character: str, ranges: tuple[tuple[int, int], ...]) -> bool:
+    """The ranges are in order."""
     code = ord(character)
-    return any(first <= code <= last for first, last in ranges)
+    return code >= ranges[0][0] and any(first <= code <= last for first, last in ranges)

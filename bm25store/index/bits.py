@@ -21,10 +21,7 @@ _ONE = cython.declare(uint64, 1)
 # Four numbers of up to this width fit in a positive 32-bit integer.
 _NARROW = cython.declare(uint32, 7)
 # For each value of a byte, the places of its set bits.
-_PLACES = cython.declare(uint32[2048])
-for _byte in range(256):
-    for _rank, _place in enumerate([place for place in range(8) if _byte >> place & 1]):
-        _PLACES[8 * _byte + _rank] = _place
+_PLACES = cython.declare(uint32[2056])
 
 
 def unpack_gaps(
@@ -140,7 +137,7 @@ def set_bits(bits: Bytes, words: uint32, base: uint32, out: Numbers) -> uint32:
 
 
 def list_word(word: uint64, base: uint32, out: Numbers) -> Numbers:
-    """List the bits of a word that is not zero, and return the address after them."""
+    """List the bits of a word, and return the address after them."""
     after: Numbers = out + count_ones(word)
     top: uint64 = _ONE << 63  # keeps the count of zeros defined
     step: uint32
@@ -176,3 +173,14 @@ def list_dense(bits: Bytes, size: uint32, base: uint32, out: Numbers) -> cython.
 def _word_at(data: Bytes, bit: uint64) -> uint64:
     """At least 57 bits."""
     return cython.cast(Loose64, data + (bit >> 3)).value >> (bit & 7)
+
+
+@cython.cfunc
+def _list_places() -> cython.int:
+    byte: uint32
+    for byte in range(256):
+        list_word(byte, 0, _PLACES + 8 * byte)
+    return 0
+
+
+_list_places()

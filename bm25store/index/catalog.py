@@ -10,7 +10,6 @@ from bm25store.index.segment import Deletes, Segment, open_segment
 from bm25store.index.settings import Settings
 from bm25store.index.view import View
 from bm25store.storage import keys
-from bm25store.storage.staging import sealed_blob
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -99,6 +98,8 @@ def read_deletes(reading: Values, info: SegmentInfo) -> Deletes:
 
 def first_values(settings: Settings) -> dict[bytes, bytes]:
     """What a new store holds."""
+    from bm25store.storage.staging import sealed_blob
+
     return sealed_blob(keys.MANIFEST, Manifest().pack()) | sealed_blob(
         keys.SETTINGS, settings.pack()
     )

@@ -13,4 +13,3 @@ cdef class Blend:
     cdef Buffer _used  # a byte for each 64 documents
 
     cdef int add_list(self, uint32 part, Lists posting_list, float factor) except -1
-    cdef void add_one(self, uint32 number, float frequency) noexcept

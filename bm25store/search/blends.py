@@ -33,8 +33,9 @@ from cython.cimports.bm25store.native import (
     uint32,
     uint64,
 )
+from cython.cimports.bm25store.search.phrases import PhraseTest
 from cython.cimports.bm25store.search.scoring import Weights
-from cython.cimports.bm25store.search.sets import remove_dead
+from cython.cimports.bm25store.search.sets import Conjunction, remove_dead
 from cython.cimports.bm25store.storage.stream import Stream, stream_over
 from cython.cimports.libc.stdlib import calloc, free
 
@@ -83,9 +84,17 @@ class Blend:
             cursor.block += 1
         return 0
 
-    def add_one(self, number: uint32, frequency: cython.float) -> cython.void:
-        self._frequencies[number] += frequency
-        self._used.data[number >> 6] = True
+    def add_phrase(self, phrase: PhraseTest) -> None:
+        conjunction: Conjunction = Conjunction(self.view, phrase.needed, None, phrase)
+        ordinals = cython.declare(uint32[WINDOW_ROOM])
+        ordinal: uint32
+        count: uint32 = conjunction.next(ordinals)
+        while count:
+            for ordinal in ordinals[:count]:
+                number: uint32 = self.view.parts[conjunction.part].base + ordinal
+                self._frequencies[number] += phrase.frequency(ordinal, True)
+                self._used.data[number >> 6] = True
+            count = conjunction.next(ordinals)
 
     def finish(self, without: Postings | None = None) -> Postings:
         """The documents of `without` count towards df, but are left out of the list."""

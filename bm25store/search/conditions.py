@@ -52,8 +52,7 @@ class HasPhrase(Condition):
         return _UNKNOWN // 2  # dear to check, so it waits for cheaper conditions
 
     def matching(self, view: View, within: BitMap | None) -> BitMap:
-        found: BitMap = self.test.documents(within)
-        return found
+        return intersection(view, self.test.needed, within, self.test)
 
 
 class AllOf(Condition):

@@ -1,6 +1,5 @@
 from bm25store.buffer cimport Buffer
-from bm25store.index.view cimport View
-from bm25store.native cimport Words, int64, uint32, uint64
+from bm25store.native cimport Numbers, Words, int64, uint32, uint64
 from bm25store.search.scoring cimport Weights
 
 cdef struct Slot:
@@ -26,7 +25,6 @@ cdef class PhraseMatcher:
 
 cdef class PhraseTest:
     cdef readonly list needed
-    cdef View _view
     cdef Weights _weights
     cdef PhraseMatcher _matcher
     cdef PhraseTest _alternative
@@ -39,4 +37,5 @@ cdef class PhraseTest:
 
     cdef int open(self, uint32 part) except -1 nogil
     cdef int holds(self, uint32 ordinal) except -1 nogil
-    cdef float _frequency(self, uint32 ordinal, bint whole) except -1 nogil
+    cdef int keep(self, Numbers ordinals, uint32 count) except -1 nogil
+    cdef float frequency(self, uint32 ordinal, bint whole) except -1 nogil

@@ -4,18 +4,11 @@ from __future__ import annotations
 
 import cython
 from cython.cimports.bm25store.buffer import Buffer
-from cython.cimports.bm25store.index.masks import Mask
-from cython.cimports.bm25store.index.postings import FIELD_SHIFT, POSITIONS, WINDOW_ROOM, Cursor
-from cython.cimports.bm25store.index.view import Postings, View
-from cython.cimports.bm25store.native import Words, int64, uint32
-from cython.cimports.bm25store.search.blends import Blend
+from cython.cimports.bm25store.index.postings import FIELD_SHIFT, POSITIONS, Cursor
+from cython.cimports.bm25store.index.view import Postings
+from cython.cimports.bm25store.native import Numbers, Words, int64, uint32
 from cython.cimports.bm25store.search.phrases import Slot, Slots
 from cython.cimports.bm25store.search.scoring import Weights
-from cython.cimports.bm25store.search.sets import Conjunction
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from pyroaring import BitMap
 
 
 @cython.final
@@ -96,13 +89,12 @@ class PhraseTest:
 
     def __init__(
         self,
-        view: View,
         matcher: PhraseMatcher,
         terms: list,
         weights: Weights,
         alternative: PhraseTest | None,
     ) -> None:
-        self._view, self._matcher, self._weights = view, matcher, weights
+        self._matcher, self._weights = matcher, weights
         self.needed, self._alternative = terms, alternative
         self._count, self._memory = len(terms), Buffer.__new__(Buffer)
         self._terms = cython.cast(
@@ -127,20 +119,20 @@ class PhraseTest:
         return self._alternative.open(part) if self._alternative is not None else 0
 
     def holds(self, ordinal: uint32) -> cython.int:
-        if self._frequency(ordinal, False):
+        if self.frequency(ordinal, False):
             return True
         return self._alternative is not None and self._alternative.holds(ordinal)
 
-    def documents(self, within: BitMap | None) -> BitMap:
-        """The live documents that pass, among `within` unless it is None."""
-        mask: Mask = Mask(self._view.size)
-        _each_candidate(self, within, mask, None)
-        return mask.bitmap()
+    def keep(self, ordinals: Numbers, count: uint32) -> cython.int:
+        """Keep those that pass, and return how many."""
+        kept: uint32 = 0
+        ordinal: uint32
+        for ordinal in ordinals[:count]:
+            ordinals[kept] = ordinal
+            kept += self.holds(ordinal)
+        return kept
 
-    def count_into(self, blend: Blend) -> None:
-        _each_candidate(self, None, None, blend)
-
-    def _frequency(self, ordinal: uint32, whole: cython.bint) -> cython.float:
+    def frequency(self, ordinal: uint32, whole: cython.bint) -> cython.float:
         """The weighted number of matches or, unless `whole`, just of the first."""
         if not self._is_present:
             return 0
@@ -163,29 +155,6 @@ class PhraseTest:
             total += self._weights.values[first.next[0] >> FIELD_SHIFT]
             first.next += 1
         return total
-
-
-@cython.cfunc
-def _each_candidate(
-    test: PhraseTest, within: BitMap | None, mask: Mask | None, blend: Blend | None
-) -> cython.int:
-    conjunction: Conjunction = Conjunction(test._view, test.needed, within)
-    documents = cython.declare(uint32[WINDOW_ROOM])
-    part: cython.int = -1
-    ordinal: uint32
-    count: uint32 = conjunction.next(documents)
-    while count:
-        if part != conjunction.part:
-            part = conjunction.part
-            test.open(part)
-        for ordinal in documents[:count]:
-            number: uint32 = test._view.parts[part].base + ordinal
-            if blend is not None:
-                blend.add_one(number, test._frequency(ordinal, True))
-            elif test.holds(ordinal):
-                mask.add(cython.address(number), 1, 0)
-        count = conjunction.next(documents)
-    return 0
 
 
 @cython.cfunc

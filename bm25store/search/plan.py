@@ -1,4 +1,7 @@
-"""A query made ready for one view: what scores, what must match, and what to highlight."""
+"""A query made ready for one view: what scores, what must match, and what to highlight.
+
+Here and in searcher.py, what a plain search does not need is imported when it is used.
+"""
 
 from __future__ import annotations
 
@@ -10,9 +13,6 @@ from cython.cimports.bm25store.search.marks import Marks, new_marks
 from cython.cimports.bm25store.search.phrases import PhraseMatcher, PhraseTest
 from cython.cimports.bm25store.search.scoring import Formula, ScoredTerm, Weights
 from cython.cimports.bm25store.search.top_k import scores_of, top_k
-
-from bm25store.analysis.phrasing import spellings
-from bm25store.search.conditions import AllOf, AnyOf, Has, HasPhrase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -84,6 +84,8 @@ class Plan:
         return self.phrase is not None
 
     def spellings(self, units: list, slop: Any) -> list:
+        from bm25store.analysis.phrasing import spellings
+
         return spellings(self.marks.analysis, units, slop > 0, self.view.keys_starting)
 
     def phrase_test(
@@ -91,7 +93,7 @@ class Plan:
     ) -> PhraseTest:
         matcher: PhraseMatcher = PhraseMatcher(spelling, slop)
         terms: list = [self.postings(key) for key in matcher.keys]
-        return PhraseTest(self.view, matcher, terms, self.weights(field), alternative)
+        return PhraseTest(matcher, terms, self.weights(field), alternative)
 
     def postings(self, key: bytes) -> Postings:
         """Always the same object for a key, since terms and conditions are compared by it."""
@@ -138,6 +140,8 @@ class Plan:
 
     def matching(self, within: BitMap | None) -> BitMap:
         """The matches among a bitmap, or among all live documents if it is None."""
+        from bm25store.search.conditions import AllOf, AnyOf, Has, HasPhrase
+
         if not self.requires and self.condition is None:
             strong: list = [Has(term.postings, None) for term in self.terms.values() if term.strong]
             return AnyOf(strong).matching(self.view, within)

@@ -240,7 +240,7 @@ class Planner:
                 if len(spelling) == 1:
                     blend.add(self.plan.postings(spelling[0][0]), 1)
                 else:
-                    self.plan.phrase_test(list(spelling), 0, field, None).count_into(blend)
+                    blend.add_phrase(self.plan.phrase_test(list(spelling), 0, field, None))
             self._blends[label, field] = blend.finish()
         return self._blends[label, field]
 

@@ -9,9 +9,6 @@ from cython.cimports.bm25store.search.scoring import Formula
 
 from bm25store.index import values
 from bm25store.query.nodes import Phrase, Term
-from bm25store.search import filters
-from bm25store.search.columns import first_by_value, in_ranges
-from bm25store.search.conditions import AnyOf, HasPhrase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +28,9 @@ def new_searcher(formula: Formula, analysis: QueryAnalyzer, where: Any) -> Searc
     searcher: Searcher = Searcher.__new__(Searcher)
     searcher.formula, searcher.view, searcher.analysis = formula, formula.view, analysis
     if where is not None:
-        searcher.allowed = filters.matching(searcher.view, where)
+        from bm25store.search.filters import matching
+
+        searcher.allowed = matching(searcher.view, where)
     return searcher
 
 
@@ -74,6 +73,8 @@ class Searcher:
         elif type(query) is Phrase and query.field is None:
             tests: list = plan.add_phrase(query.text, query.slop, None, query.boost, True)
             if len(tests) > 1 or (tests and not plan.demand(tests[0])):
+                from bm25store.search.conditions import AnyOf, HasPhrase
+
                 plan.condition = AnyOf([HasPhrase(test) for test in tests])
             return plan
         from bm25store.search.planner import Planner
@@ -96,10 +97,11 @@ class Searcher:
         return plan.rank(k, self.allowed) if order_by is None else self._sorted(plan, k, order_by)
 
     def _sorted(self, plan: Plan, k: int, order_by: Any) -> Ranking:
+        from bm25store.search.columns import first_by_value
+        from bm25store.search.filters import metadata_prefix
+
         descending = isinstance(order_by, str) and order_by.startswith("-")
-        prefix = filters.metadata_prefix(
-            self.view, order_by[1:] if descending else order_by, "sort by"
-        )
+        prefix = metadata_prefix(self.view, order_by[1:] if descending else order_by, "sort by")
         numbers = first_by_value(
             self.view, prefix, self.matches(plan), min(k, self.view.documents), descending
         )
@@ -109,7 +111,10 @@ class Searcher:
         """The best k that share no value of `key` with a better one. It narrows `allowed`."""
         from pyroaring import BitMap
 
-        prefix = filters.metadata_prefix(self.view, key, "collapse on")
+        from bm25store.search.columns import in_ranges
+        from bm25store.search.filters import metadata_prefix
+
+        prefix = metadata_prefix(self.view, key, "collapse on")
         kept: Ranking = []
         seen: set[bytes] = set()
         while len(kept) < k:

@@ -11,6 +11,7 @@ from cython.cimports.bm25store.index.masks import Mask, keep, mask_of
 from cython.cimports.bm25store.index.postings import WINDOW_ROOM, Cursor
 from cython.cimports.bm25store.index.view import Parts, Postings, View
 from cython.cimports.bm25store.native import Floats, Numbers, Words, uint32
+from cython.cimports.bm25store.search.phrases import PhraseTest
 from cython.cimports.bm25store.search.scoring import Weights
 from cython.cimports.libc.string import memcpy
 
@@ -41,11 +42,13 @@ def union(view: View, terms: list, scope: Weights | None, within: BitMap | None)
     return mask.bitmap() if within is None else mask.bitmap() & within
 
 
-def intersection(view: View, terms: list, within: BitMap | None) -> BitMap:
-    if within is not None and len(within) <= _FEW_DOCUMENTS:
+def intersection(
+    view: View, terms: list, within: BitMap | None, phrase: PhraseTest | None = None
+) -> BitMap:
+    if phrase is None and within is not None and len(within) <= _FEW_DOCUMENTS:
         return type(within)([n for n in within if _held(view, terms, None, n) == len(terms)])
     mask: Mask = Mask(view.size)
-    conjunction: Conjunction = Conjunction(view, terms, within)
+    conjunction: Conjunction = Conjunction(view, terms, within, phrase)
     documents = cython.declare(uint32[WINDOW_ROOM])
     count: uint32 = conjunction.next(documents)
     while count:
@@ -84,16 +87,18 @@ def remove_dead(view: View, mask: Mask) -> cython.int:
 class Conjunction:
     """Takes the rarest term's documents a block at a time, and probes the other terms for them.
 
-    `cursors` follow the order of the terms, and are open on the `part` of the last `next`.
+    With a `phrase`, a document must have that too, and the test is left open on the last `part`.
     """
 
-    def __init__(self, view: View, terms: list, within: BitMap | None) -> None:
-        self._view, self._postings = view, terms
+    def __init__(
+        self, view: View, terms: list, within: BitMap | None, phrase: PhraseTest | None
+    ) -> None:
+        self._view, self._postings, self._phrase = view, terms, phrase
         self._within = None if within is None else mask_of(within, view.size)
-        self.cursors = [Cursor.__new__(Cursor) for _ in terms]
+        self._cursors = [Cursor.__new__(Cursor) for _ in terms]
         counts = [cython.cast(Postings, postings).documents for postings in terms]
         self._order = [
-            self.cursors[index] for index in sorted(range(len(terms)), key=counts.__getitem__)
+            self._cursors[index] for index in sorted(range(len(terms)), key=counts.__getitem__)
         ]
 
     def next(self, out: Numbers) -> cython.int:
@@ -115,6 +120,8 @@ class Conjunction:
             for cursor in self._order:
                 if count and cursor is not lead:
                     count = cursor.probe(out, count, cython.NULL, out, cython.NULL)
+            if self._phrase is not None:
+                count = self._phrase.keep(out, count)
         return count
 
     def _open_next_part(self) -> cython.int:
@@ -129,7 +136,9 @@ class Conjunction:
                 index: cython.Py_ssize_t
                 for index in range(len(self._postings)):
                     postings = self._postings[index]
-                    cython.cast(Cursor, self.cursors[index]).open(postings.lists + self.part)
+                    cython.cast(Cursor, self._cursors[index]).open(postings.lists + self.part)
+                if self._phrase is not None:
+                    self._phrase.open(self.part)
                 self._lead_block = 0
                 return True
         return False
