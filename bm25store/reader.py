@@ -64,7 +64,7 @@ class Reader:
 
     def __len__(self) -> int:
         with self._vantage.viewing() as view:
-            return view.documents
+            return int(view.documents)
 
     def __iter__(self) -> Iterator[Document]:
         return self.documents()

@@ -65,6 +65,7 @@ def _records(snapshot: Snapshot, where: Where | None) -> Iterator[Record]:
 
     def batch() -> list[Record]:
         with snapshot._vantage.viewing() as view:
-            return view.records(numbers, _BATCH_BYTES)
+            records: list[Record] = view.records(numbers, _BATCH_BYTES)
+            return records
 
     return chain.from_iterable(iter(batch, []))

@@ -143,7 +143,7 @@ def _sparse_plan(searcher: Searcher, sparse: Mapping[str, float]) -> Plan:
         weights = {sparse_key(token): weight for token, weight in sparse_weights(sparse).items()}
     except Unstorable as problem:
         raise QueryError(f"the query has a sparse vector {problem}") from None
-    plan = searcher.blank_plan(DotProduct())
+    plan: Plan = searcher.blank_plan(DotProduct())
     for key, weight in weights.items():
         if weight >= LEAST_SPARSE_WEIGHT:
             plan.score(key, searcher.view.postings(key), weight, None).strong = True
