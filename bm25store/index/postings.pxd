@@ -9,6 +9,7 @@ cdef enum:
     WINDOW_ROOM = 3272  # for arrays that are filled eight at a time
     BLOCK = 128  # postings in a sparse block
     MOST_FIELDS = 64
+    TABLE = 16384  # the widest sparse block that is probed through a table
 
 cdef enum:  # in a block's header
     DENSE = 0xFF
@@ -79,6 +80,8 @@ cdef class Cursor:
     cdef int find(self, uint32 document) except -1 nogil
     cdef float frequency(self, Floats weights) noexcept nogil
     cdef int occurrences(self, uint32 index, uint32 document, int layout, Buffer out) except -1 nogil
+    cdef uint32 _probe_dense(self, Numbers candidates, uint32 count, Numbers found, Numbers indexes, bint ranked) noexcept nogil
+    cdef int _probe_sparse(self, Numbers candidates, uint32 count, Numbers found, Numbers indexes) except -1 nogil
     cdef void _rank_words(self, uint32 offset) noexcept nogil
     cdef uint32 _rank(self, uint32 offset) noexcept nogil
     cdef void weigh(self, Numbers indexes, uint32 count, Floats weights, Floats out) noexcept nogil

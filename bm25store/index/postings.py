@@ -28,6 +28,7 @@ from cython.cimports.bm25store.index.postings import (
     POSITIONS,
     REAL,
     REALS,
+    TABLE,
     WIDTH,
     WINDOW,
     WINDOW_ROOM,
@@ -179,39 +180,71 @@ class Cursor:
         end: Numbers = candidates + count
         total: uint32 = 0
         while candidates < end and self.seek(candidates[0]):
-            last: uint32 = self.skips[self.block].last
-            hits: uint32 = 0
-            hit: uint32
-            document: uint32
             self.load()
+            last: uint32 = self.skips[self.block].last
+            count = end - candidates
+            if end[-1] > last:
+                count = _lower_bound(candidates, count, last + 1)
+            hits: uint32
             if self.bits:
-                bits: Bytes = self.bits
-                base: uint32 = self.window_start()
-                while candidates < end and candidates[0] < base:
-                    candidates += 1
-                while candidates < end and candidates[0] <= last:
-                    document = candidates[0]
-                    found[hits] = document
-                    hits += (bits[(document - base) >> 3] >> (document & 7)) & 1
-                    candidates += 1
-                if weights and hits:
-                    self._rank_words(found[hits - 1] - base)
-                    for hit in range(hits):
-                        indexes[hit] = self._rank(found[hit] - base)
+                hits = self._probe_dense(candidates, count, found, indexes, weights != cython.NULL)
             else:
-                documents: Numbers = self.documents()
-                size: uint32 = self.count
-                while candidates < end and candidates[0] <= last:
-                    document = candidates[0]
-                    index: uint32 = _lower_bound(documents, size, document)
-                    found[hits], indexes[hits] = document, index
-                    hits += documents[index] == document
-                    candidates += 1
+                hits = self._probe_sparse(candidates, count, found, indexes)
             if weights:
                 self.weigh(indexes, hits, weights, out + total)
+            candidates += count
             found += hits
             total += hits
         return total
+
+    def _probe_dense(
+        self,
+        candidates: Numbers,
+        count: uint32,
+        found: Numbers,
+        indexes: Numbers,
+        ranked: cython.bint,
+    ) -> uint32:
+        """Keep candidates, none past the loaded block; if `ranked`, with their indexes in it."""
+        words: Loose64 = cython.cast(Loose64, self.bits)
+        base: uint32 = self.window_start()
+        end: Numbers = candidates + count
+        while candidates < end and candidates[0] < base:
+            candidates += 1
+        hits: cython.size_t = 0
+        document: uint32
+        for document in candidates[: end - candidates]:
+            found[hits] = document
+            hits += (words[(document - base) >> 6].value >> (document & 63)) & 1
+        hit: cython.size_t
+        if ranked and hits:
+            self._rank_words(found[hits - 1] - base)
+            for hit in range(hits):
+                indexes[hit] = self._rank(found[hit] - base)
+        return hits
+
+    def _probe_sparse(
+        self, candidates: Numbers, count: uint32, found: Numbers, indexes: Numbers
+    ) -> cython.int:
+        documents: Numbers = self.documents()
+        size: uint32 = self.count
+        # For many candidates, a table of indexes by a document's low bits beats searching. What
+        # else is in it does no harm, since each index is checked.
+        table = cython.declare(uint8[TABLE])
+        tabled: cython.bint = count >= 6 and documents[size - 1] - documents[0] < TABLE
+        index: uint32
+        for index in range(size if tabled else 0):
+            table[documents[index] & (TABLE - 1)] = index
+        hits: cython.size_t = 0
+        document: uint32
+        for document in candidates[:count]:
+            if tabled:
+                index = min(table[document & (TABLE - 1)], size)
+            else:
+                index = _lower_bound(documents, size, document)
+            found[hits], indexes[hits] = document, index
+            hits += documents[index] == document
+        return hits
 
     def find(self, document: uint32) -> cython.int:
         """Whether the list holds a document. If so, `found` is its index in the loaded block."""

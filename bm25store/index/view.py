@@ -206,10 +206,11 @@ class View:
 
     def prefetch_records(self, ranking: list, spill: Buffer) -> cython.int:
         """Hits lie all over the file; asking for them together overlaps the waits for memory."""
-        number: uint32
-        deep: cython.bint
-        for deep in (False, True):
-            for number, _ in ranking:
+        deep: cython.int
+        pair: tuple
+        for deep in range(2):
+            for pair in ranking:
+                number: uint32 = pair[0]
                 index: uint32 = self.part_of(number)
                 segment: Segment = self.segments[index]
                 prefetch_record(

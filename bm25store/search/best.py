@@ -2,7 +2,7 @@
 
 import cython
 from cython.cimports.bm25store.buffer import Buffer
-from cython.cimports.bm25store.native import uint32
+from cython.cimports.bm25store.native import Words, uint32, uint64
 from cython.cimports.bm25store.search.best import Scored
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.stdlib import qsort
@@ -13,12 +13,12 @@ from cython.cimports.libc.stdlib import qsort
 @cython.freelist(4)
 @cython.cclass
 class Best:
-    """A heap with the worst on top. Offer only what scores above `threshold`."""
+    """A heap with the worst on top. Offer only scores from 0 up that are above `threshold`."""
 
     def __init__(self, limit: uint32) -> None:
         self._memory = Buffer.__new__(Buffer)
         self.heap = cython.cast(
-            cython.pointer[Scored], self._memory.extend(limit * cython.sizeof(Scored))
+            cython.pointer[Scored], self._memory.extend((limit + 1) * cython.sizeof(Scored))
         )
         self.limit = limit
         self.clear(-INFINITY)
@@ -58,14 +58,16 @@ class Best:
     def _sink(self, item: Scored) -> cython.void:
         """Put an item in place of the worst."""
         heap: cython.pointer[Scored] = self.heap
-        place: uint32 = 0
-        while 2 * place + 1 < self.count:
-            child: uint32 = 2 * place + 1
-            child += child + 1 < self.count and _is_worse(heap[child + 1], heap[child])
-            if _is_worse(item, heap[child]):
+        count: cython.size_t = self.count
+        heap[count] = item  # so that a last child has a sibling
+        place: cython.size_t = 0
+        child: cython.size_t = 1
+        while child < count:
+            child += _is_worse(heap[child + 1], heap[child])
+            if not _is_worse(heap[child], item):
                 break
             heap[place] = heap[child]
-            place = child
+            place, child = child, 2 * child + 1
         heap[place] = item
 
 
@@ -74,7 +76,10 @@ class Best:
 @cython.nogil
 @cython.exceptval(check=False)
 def _is_worse(left: Scored, right: Scored) -> cython.bint:
-    return (left.score < right.score) | ((left.score == right.score) & (left.number > right.number))
+    """Scores that are not negative are in the order of their bits, which compare sooner."""
+    left_bits: uint64 = cython.cast(Words, cython.address(left.score))[0]
+    right_bits: uint64 = cython.cast(Words, cython.address(right.score))[0]
+    return left_bits < right_bits + (left.number > right.number)
 
 
 @cython.cfunc

@@ -36,7 +36,6 @@ if TYPE_CHECKING:
 
 # A range of more values than this is answered from the column instead of their lists.
 _FEW_VALUES = cython.declare(uint32, 24)
-_MISSING = cython.declare(cython.double, -1e12)
 
 
 @cython.final
@@ -203,7 +202,9 @@ def first_by_value(
         best: Best = Best(min(k, ordinals.size // 4))
         sign: cython.double = 1 if descending else -1
         for ordinal in cython.cast(Numbers, ordinals.data)[: ordinals.size // 4]:
-            score: cython.double = sign * ranks[ordinal] if ranks[ordinal] else _MISSING
+            score: cython.double = (
+                column.values + 1 + sign * ranks[ordinal] if ranks[ordinal] else 0
+            )
             if score > best.threshold:
                 best.offer(score, ordinal)
         terms: TermCursor = _terms_of(view.segments[part])

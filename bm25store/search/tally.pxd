@@ -35,7 +35,7 @@ cdef class Tally:
     cdef void sort(self) noexcept nogil
     cdef void clear(self) noexcept nogil
     cdef int _score(self, Curve* curve, Numbers documents, Floats frequencies, size_t count) except -1 nogil
-    cdef void _note(self, Numbers documents, size_t count) noexcept nogil
+    cdef void note(self, Numbers documents, size_t count) noexcept nogil
 
 cdef Tally borrow(Formula formula)
 cdef int give_back(Tally tally) except -1

@@ -39,14 +39,13 @@ class Tally:
     def add(
         self, curve: cython.pointer[Curve], documents: Numbers, frequencies: Floats, count: uint32
     ) -> cython.int:
-        """Add some of a term's postings."""
+        """Add some of a term's postings, to documents that were entered or noted."""
         self._score(curve, documents, frequencies, count)
         scores: cython.p_double = self.scores
         shares: Floats = self._shares
         index: cython.size_t
         for index in range(count):
             scores[documents[index]] += shares[index]
-        self._note(documents, count)
         return 0
 
     def enter(
@@ -90,7 +89,7 @@ class Tally:
             if last:
                 scores[document] += shares[entering[index]]
             entering[index] = document
-        self._note(entering if last else documents, entered if last else count)
+        self.note(entering if last else documents, entered if last else count)
         if entered and self.count:
             self._is_sorted &= entering[-1] < entering[0]
         self.count += entered
@@ -122,7 +121,7 @@ class Tally:
             shares[index] = shape.floor + shape.gain * (tf / (shape.by_tf * tf + factor))
         return 0
 
-    def _note(self, documents: Numbers, count: cython.size_t) -> cython.void:
+    def note(self, documents: Numbers, count: cython.size_t) -> cython.void:
         """Remember which scores `clear` must reset."""
         if count and self._added + count <= FEW_POSTINGS:
             memcpy(self._written + self._added, documents, 4 * count)

@@ -138,6 +138,7 @@ class _Search:
             self._open(index)
         ordinal: uint32 = number - self.part.base
         self.tally.begin(self.part, ordinal // 64 * 64, ordinal + 1)
+        self.tally.note(cython.address(ordinal), 1)
         lane: cython.p_void
         for lane in self.lineup.lanes[: self.lineup.count]:
             found: uint32 = cython.cast(Lane, lane).probe(self.tally, cython.address(ordinal), 1)
@@ -242,6 +243,7 @@ class _Search:
                 candidates, count, cython.NULL, candidates, cython.NULL
             )
         self.tally.count = count
+        self.tally.note(candidates, count)
         self.lineup.make_optional(lead)
         return 0
 
