@@ -182,28 +182,27 @@ class Writer:
             self._append(batch, deleted, batch.encode_terms() | batch.encode_documents())
             self.draft.staging.flush_if_large()
             return
+        if self._append_encoded():
+            self.draft.staging.start_flush()
         documents = in_background(batch.encode_documents)
         batch.stem()
-        finished = self._finished()
         self._encoding = (batch, deleted, [documents, in_background(batch.encode_terms)])
-        if finished:
-            self._append(*finished)
-            self.draft.staging.start_flush()
 
     @_step
     def _collect(self) -> None:
-        if finished := self._finished():
-            self._append(*finished)
+        """Wait for all that other threads are doing."""
+        self._append_encoded()
         self.draft.staging.finish_flush()
         self.draft.staging.flush_if_large()
 
-    def _finished(self) -> tuple[Batch, BitMap, Encoded] | None:
-        """Wait for the batch that is being encoded."""
+    def _append_encoded(self) -> bool:
+        """Wait for the batch that is being encoded, if there is one."""
         if self._encoding is None:
-            return None
-        batch, deleted, (documents, terms) = self._encoding
+            return False
+        batch, deleted, results = self._encoding
         self._encoding = None
-        return batch, deleted, documents.result() | terms.result()
+        self._append(batch, deleted, results.pop().result() | results.pop().result())
+        return True
 
     def _append(self, batch: Batch, deleted: BitMap, encoded: Encoded) -> None:
         totals = batch.totals()
