@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import unicodedata
 
-# Roles. scanner.pxd has the same numbers.
+# Roles. folding.pxd has the same numbers.
 SPACE, LETTER, CAPITAL, DIGIT, HAN, UNSPACED, EMOJI, JOINER, IGNORED = range(1, 10)
 
 _JOINERS = "_-./@:\\'"
@@ -80,6 +80,8 @@ def composed(first: str, second: str) -> str:
 
 
 def _plain(character: str) -> str:
+    if character.isascii():
+        return character
     base = unicodedata.normalize("NFD", character)[0]
     if ord(base) < _CYRILLIC_END and base.isalpha() and character != "й":  # й is its own letter
         character = base

@@ -1,35 +1,37 @@
 """The standard analyzer's one definition of a token, for indexing, queries and highlights.
 
-Text is folded character by character, then cut. A whole comes before its parts and a pair
+Text is folded (folding.py), then cut. A whole comes before its parts and a pair
 before its first character; neither takes a position of its own:
 
     os.parseHeader    os.parseheader (compound), os, parseheader (camel), parse, header
     C++               c++ (suffixed), c
     上海人             上海 (pair), 上, 海人 (pair), 海, 人
-
-A folded character is a u32: its role in the top byte and its code point below.
 """
 
 import cython
-from cython.cimports.bm25store.analysis.scanner import (
-    CAMEL,
+from cython.cimports.bm25store.analysis.folding import (
     CAPITAL,
-    CHARACTER,
-    COMPOUND,
+    CODE,
     DIGIT,
     EMOJI,
     HAN,
-    HAN_CHARACTER,
-    IGNORED,
     JOINER,
-    KEPT_OF_LONG,
     LETTER,
+    PADDING,
+    ROLE_SHIFT,
+    SPACE,
+    UNSPACED,
+    FoldedText,
+)
+from cython.cimports.bm25store.analysis.scanner import (
+    CAMEL,
+    CHARACTER,
+    COMPOUND,
+    HAN_CHARACTER,
+    KEPT_OF_LONG,
     LONGEST_TOKEN,
     PAIR,
-    SEVERAL,
-    SPACE,
     SUFFIXED,
-    UNSPACED,
     WORD,
     Span,
 )
@@ -39,26 +41,13 @@ from cython.cimports.bm25store.native import (
     Loose64,
     Numbers,
     Output,
-    is_ascii,
     trailing_zeros,
     uint32,
     uint64,
 )
-from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
-from cython.cimports.libc.string import memchr, memset
 
-from bm25store.analysis import characters
-
-_CODE = cython.declare(uint32, 0x1FFFFF)
 _LONGEST_JOINT = cython.declare(uint32, 3)  # as in ://
-_LOOKAHEAD = cython.declare(uint32, 4)
-_SLACK = cython.declare(uint32, 16)
 _EACH_BYTE = cython.declare(uint64, 0x0101010101010101)
-
-# What each code point folds to; 0 until first met. Untouched pages cost no memory.
-_table = cython.declare(uint32[0x110000])
-# For the role SEVERAL: (folded character, whether it may compose) for each of them.
-_several = cython.declare(dict, {})
 
 
 @cython.cclass
@@ -73,13 +62,12 @@ class Sink:
 @cython.cclass
 class Scanner:
     def __cinit__(self) -> None:
-        self._folded_memory, self._origin_memory = Buffer(), Buffer()
-        self._role_memory, self._text = Buffer(), Buffer()
+        self._source, self._encoded = FoldedText(), Buffer()
 
     def scan(self, text: str, sink: Sink) -> cython.int:
-        count: uint32 = self._fold(text)
-        roles: Bytes = self._roles
-        self._sink = sink
+        count: uint32 = self._source.fold(text)
+        roles: Bytes = self._source.roles
+        self._folded, self._sink = self._source.characters, sink
         try:
             index: uint32 = _run_end(roles, 0, SPACE)
             while index < count:
@@ -101,90 +89,6 @@ class Scanner:
                 index = _run_end(roles, index, SPACE)
         finally:
             self._sink = None
-        return 0
-
-    def _fold(self, text: str) -> uint32:
-        """Fill `_folded`, and `_origins` with each one's index in the text; return how many."""
-        count: uint32 = len(text)
-        self._reserve(0, count)
-        self._is_ascii = is_ascii(text) and self._fold_ascii(
-            cython.cast(Bytes, PyUnicode_DATA(text)), count
-        )
-        if not self._is_ascii:
-            count = self._fold_any(text)
-            self._is_ascii = _narrow(self._folded, count, self._text.data, self._roles)
-        index: cython.size_t
-        for index in range(count, count + _LOOKAHEAD):
-            self._folded[index], self._origins[index] = SPACE << 24, len(text)
-        memset(self._roles + count, 0, _SLACK)  # no role, so that every run ends
-        return count
-
-    def _fold_ascii(self, text: Bytes, length: cython.size_t) -> cython.bint:
-        """One for one; False if a character has not been met before."""
-        folded: Numbers = self._folded
-        origins: Numbers = self._origins
-        index: cython.size_t
-        for index in range(length):
-            folded[index] = _table[text[index]]
-        for index in range(length):
-            origins[index] = index
-        _narrow(folded, length, self._text.data, self._roles)
-        return not memchr(self._roles, 0, length)
-
-    def _fold_any(self, text: str) -> uint32:
-        length: cython.size_t = len(text)
-        kind: cython.int = PyUnicode_KIND(text)
-        data: cython.p_void = PyUnicode_DATA(text)
-        count: uint32 = 0
-        origin: cython.size_t = 0
-        while origin < length:
-            # Locals, which the compiler can keep in registers, until an unusual character.
-            folded_out: Numbers = self._folded
-            origins_out: Numbers = self._origins
-            while origin < length:
-                folded: uint32 = _table[PyUnicode_READ(kind, data, origin)]
-                if not SPACE <= _role(folded) <= JOINER:
-                    count = self._fold_unusual(
-                        PyUnicode_READ(kind, data, origin), origin, count, length - origin
-                    )
-                    origin += 1
-                    break
-                folded_out[count], origins_out[count] = folded, origin
-                count += 1
-                origin += 1
-        return count
-
-    def _fold_unusual(
-        self, code: uint32, origin: uint32, count: uint32, remaining: cython.size_t
-    ) -> uint32:
-        if not _table[code]:
-            _learn(code)
-        if _role(_table[code]) == IGNORED:
-            return count
-        pieces: list = _several.get(code) or [(_table[code], False)]
-        self._reserve(count, remaining + len(pieces))
-        folded: uint32
-        for folded, may_compose in pieces:
-            before: uint32 = self._folded[count - 1] if count else 0
-            both = (
-                may_compose
-                and before
-                and characters.composed(chr(before & _CODE), chr(folded & _CODE))
-            )
-            if both:
-                self._folded[count - 1] = (before & ~_CODE) | cython.cast(uint32, ord(both))
-            elif _role(folded) != IGNORED:
-                self._folded[count], self._origins[count] = folded, origin
-                count += 1
-        return count
-
-    def _reserve(self, count: uint32, extra: cython.size_t) -> cython.int:
-        self._folded_memory.reserve(4 * (count + extra + _LOOKAHEAD))
-        self._origin_memory.reserve(4 * (count + extra + _LOOKAHEAD))
-        self._text.reserve(count + extra + _SLACK)
-        self._roles = self._role_memory.reserve(count + extra + _SLACK)
-        self._folded = cython.cast(Numbers, self._folded_memory.data)
-        self._origins = cython.cast(Numbers, self._origin_memory.data)
         return 0
 
     def _compound(self, first: uint32) -> uint32:
@@ -237,22 +141,22 @@ class Scanner:
         self, kind: uint32, first: uint32, last: uint32, width: uint32, stems: cython.bint
     ) -> cython.int:
         span = cython.declare(Span)
-        if self._is_ascii:
-            span.text, span.size = self._text.data + first, last - first
+        if self._source.is_ascii:
+            span.text, span.size = self._source.ascii + first, last - first
         else:
-            out: Output = self._text.reserve(4 * (last - first) + _SLACK)
+            out: Output = self._encoded.reserve(4 * (last - first) + PADDING)
             index: uint32
             for index in range(first, last):
-                out = _put_utf8(out, self._folded[index] & _CODE)
-            span.text, span.size = self._text.data, out - self._text.data
+                out = _put_utf8(out, self._folded[index] & CODE)
+            span.text, span.size = self._encoded.data, out - self._encoded.data
         span.kind, span.width, span.stems = kind, width, stems and span.size <= LONGEST_TOKEN
-        span.start = self._origins[first]
+        span.start = self._source.origins[first]
         # Up to the next character, so that dropped accents fall inside.
-        span.end = max(self._origins[last], self._origins[last - 1] + 1)
+        span.end = max(self._source.origins[last], self._source.origins[last - 1] + 1)
         if span.size <= LONGEST_TOKEN:
             return self._sink.take(cython.address(span))
         short: bytes = shortened(cython.cast(cython.p_char, span.text)[: span.size])
-        padded: bytes = short + bytes(_SLACK)
+        padded: bytes = short + bytes(PADDING)
         span.text, span.size = cython.cast(Bytes, cython.cast(cython.p_char, padded)), len(short)
         return self._sink.take(cython.address(span))
 
@@ -270,24 +174,10 @@ def shortened(text: bytes) -> bytes:
 
 
 @cython.cfunc
-def _learn(code: uint32) -> cython.int:
-    pieces = [
-        (role << 24 | ord(plain), characters.may_compose(plain))
-        for role, plain in characters.fold(chr(code))
-    ]
-    if len(pieces) == 1 and not pieces[0][1]:
-        _table[code] = pieces[0][0]
-    else:
-        _several[code] = pieces
-        _table[code] = SEVERAL << 24
-    return 0
-
-
-@cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
 def _role(folded: uint32) -> uint32:
-    return folded >> 24
+    return folded >> ROLE_SHIFT
 
 
 @cython.cfunc
@@ -309,7 +199,7 @@ def _is_unspaced(folded: uint32) -> cython.bint:
 @cython.exceptval(check=False)
 def _is_flag(folded: Numbers) -> cython.bint:
     """Two regional indicators make one flag."""
-    return 0x1F1E6 <= folded[0] & _CODE <= 0x1F1FF and 0x1F1E6 <= folded[1] & _CODE <= 0x1F1FF
+    return 0x1F1E6 <= folded[0] & CODE <= 0x1F1FF and 0x1F1E6 <= folded[1] & CODE <= 0x1F1FF
 
 
 @cython.cfunc
@@ -329,7 +219,7 @@ def _run_end(roles: Bytes, index: uint32, role: uint32) -> uint32:
 @cython.exceptval(check=False)
 def _ends_plainly(folded: Numbers, end: uint32) -> cython.bint:
     """Whether nothing can be joined to the letters before `end`. It is written not to branch."""
-    code: uint32 = folded[end] & _CODE
+    code: uint32 = folded[end] & CODE
     space: cython.bint = (_role(folded[end]) == SPACE) & (code != ord("#")) & (code != ord("+"))
     return space | ((_role(folded[end]) == JOINER) & (_role(folded[end + 1]) == SPACE))
 
@@ -352,7 +242,7 @@ def _next_piece(folded: Numbers, end: uint32) -> uint32:
         index += 1
     if index == end or not _is_alphanumeric(folded[index]) or _is_possessive(folded, end):
         return 0
-    joiner: uint32 = folded[end] & _CODE
+    joiner: uint32 = folded[end] & CODE
     if index - end > 1 and (joiner == ord("-") or joiner == ord(".")):
         return 0  # a dash or an ellipsis
     return index
@@ -363,8 +253,8 @@ def _next_piece(folded: Numbers, end: uint32) -> uint32:
 @cython.exceptval(check=False)
 def _is_possessive(folded: Numbers, end: uint32) -> cython.bint:
     return (
-        folded[end] & _CODE == ord("'")
-        and folded[end + 1] & _CODE == ord("s")
+        folded[end] & CODE == ord("'")
+        and folded[end + 1] & CODE == ord("s")
         and not _is_alphanumeric(folded[end + 2])
     )
 
@@ -379,7 +269,7 @@ def _starts_part(folded: Numbers, index: uint32) -> cython.bint:
     if _role(folded[index - 1]) == LETTER:
         return True
     plural: cython.bint = (
-        folded[index + 1] & _CODE == ord("s") and _role(folded[index + 2]) != LETTER
+        folded[index + 1] & CODE == ord("s") and _role(folded[index + 2]) != LETTER
     )
     return _role(folded[index + 1]) == LETTER and not plural
 
@@ -391,9 +281,9 @@ def _suffix_length(folded: Numbers, end: uint32) -> uint32:
     """How much of what follows belongs to a name such as C++ or C#."""
     if _role(folded[end - 1]) == DIGIT:
         return 0
-    if folded[end] & _CODE == ord("#") and not _is_alphanumeric(folded[end + 1]):
+    if folded[end] & CODE == ord("#") and not _is_alphanumeric(folded[end + 1]):
         return 1
-    return 2 * (folded[end] & _CODE == ord("+") and folded[end + 1] & _CODE == ord("+"))
+    return 2 * (folded[end] & CODE == ord("+") and folded[end + 1] & CODE == ord("+"))
 
 
 @cython.cfunc
@@ -404,19 +294,6 @@ def _has_no_digit(folded: Numbers, first: uint32, last: uint32) -> cython.bint:
     while first < last and _role(folded[first]) != DIGIT:
         first += 1
     return first == last
-
-
-@cython.cfunc
-@cython.exceptval(check=False)
-def _narrow(folded: Numbers, count: cython.size_t, text: Output, roles: Output) -> cython.bint:
-    """Write each character's low byte and its role, and return whether all were ASCII."""
-    combined: uint32 = 0
-    index: cython.size_t
-    for index in range(count):
-        character: uint32 = folded[index]
-        text[index], roles[index] = character, _role(character)
-        combined |= character
-    return combined & _CODE < 0x80
 
 
 @cython.cfunc

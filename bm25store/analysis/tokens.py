@@ -31,7 +31,6 @@ HAN_KIND = scanner.HAN_CHARACTER
 PAIR_KIND = scanner.PAIR
 
 TERM_PREFIX = bytes([tokens.TERMS])
-COMPOUND_PREFIX = bytes([tokens.COMPOUNDS])
 FORM_PREFIX = bytes([tokens.FORMS])
 SPARSE_PREFIX = bytes([tokens.SPARSE])
 # A prefix of a shortened token can be compared only this far.

@@ -21,8 +21,7 @@ def run(args: argparse.Namespace) -> int:
             **options.matching(args),
         )
     if args.json:
-        terms = [dataclasses.asdict(term) for term in explanation.terms]
-        terminal.print_json([dataclasses.asdict(explanation) | {"terms": terms}])
+        terminal.print_json([dataclasses.asdict(explanation)])
     else:
         for line in str(explanation).split("\n"):
             print(terminal.printable(line))

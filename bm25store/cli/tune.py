@@ -2,7 +2,7 @@ import argparse
 
 import bm25store
 from bm25store.cli import options, terminal
-from bm25store.cli.eval import add_judged, progress_bar, read_judged
+from bm25store.cli.judged import add_judged, progress_bar, read_judged
 from bm25store.evaluation import Tuning, tune
 
 

@@ -6,6 +6,7 @@ followed by an f32. A CONTROL entry has no key, and the rest of it says what com
 
 import cython
 from cython.cimports.bm25store.analysis import scanner, tokens
+from cython.cimports.bm25store.analysis.folding import PADDING
 from cython.cimports.bm25store.analysis.scanner import Sink, Span
 from cython.cimports.bm25store.analysis.tokens import Token, width_key
 from cython.cimports.bm25store.buffer import Buffer
@@ -46,8 +47,8 @@ class Tape(Sink):
         flags: uint32 = (ADVANCES if advances else STAYS) | (STEMS if span.stems else 0)
         cython.cast(Loose32, out).value = (size + 1) << SIZE_SHIFT | flags
         out[4] = tokens.COMPOUNDS if span.kind == scanner.COMPOUND else tokens.TERMS
-        memcpy(out + 5, span.text, 16)  # of a fixed size, it is one instruction
-        if size > 16:
+        memcpy(out + 5, span.text, PADDING)  # of a fixed size, it is one instruction
+        if size > PADDING:
             memcpy(out + 5, span.text, size)
         if span.kind == scanner.CAMEL:
             form: bytes = cython.cast(cython.p_char, span.text)[:size]
@@ -55,7 +56,7 @@ class Tape(Sink):
         return 0
 
     def add_token(self, token: Token) -> cython.int:
-        padded: bytes = token.form + bytes(16)
+        padded: bytes = token.form + bytes(PADDING)
         text: Bytes = cython.cast(Bytes, cython.cast(cython.p_char, padded))
         span: Span = Span(token.kind, token.stems, token.width, 0, 0, text, len(token.form))
         return self.take(cython.address(span))
