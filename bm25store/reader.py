@@ -178,11 +178,12 @@ class Reader:
         """Each term's part in the document's keyword score, or why it does not match."""
         _check(query, match)
         from bm25store.search.explain import explain
-        from bm25store.search.related import add_feedback
 
         with self._vantage.searching(where, scorer) as searcher:
             plan = searcher.plan(query, match, prefix, fuzzy)
             if feedback:
+                from bm25store.search.related import add_feedback
+
                 add_feedback(searcher, plan)
             return explain(searcher, plan, id, key_of(id))
 

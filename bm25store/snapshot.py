@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import chain, starmap
+from itertools import chain
 
 from bm25store.index.documents import Neighbours
 from bm25store.index.packing import with_computed_vector
@@ -47,8 +47,9 @@ class Snapshot(Reader):
 
     def documents(self, where: Where | None = None, *, vectors: bool = False) -> Iterator[Document]:
         if vectors:
-            return starmap(with_computed_vector, documents_with_rows(self, where))
-        return map(Neighbours().document, _records(self, where))
+            return (with_computed_vector(*pair) for pair in documents_with_rows(self, where))
+        decode = Neighbours().document
+        return (decode(record) for record in _records(self, where))
 
 
 def documents_with_rows(

@@ -275,7 +275,7 @@ class Batch:
         }
 
 
-def sparse_key(token: str) -> bytes:
+def sparse_key(token: Any) -> bytes:
     return SPARSE_PREFIX + shortened(utf8(token))
 
 

@@ -17,6 +17,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    # Cython would take `str` and `int` themselves to exclude subclasses, such as a StrEnum.
+    Field = str
+    Size = int
+
 
 @cython.final
 @cython.freelist(128)
@@ -47,17 +51,17 @@ class Hit:
         """For a fused or reranked hit: its rank, from 1, and its score in each list that had it."""
         return self._ranks or {}
 
-    def highlights(self, field: str = "text") -> list[tuple[int, int]]:
+    def highlights(self, field: Field = "text") -> list[tuple[int, int]]:
         """Where the query matches. A list is indexed as its items joined by newlines."""
         return [mark[:2] for mark in self._marks_in(field)]
 
     def passage(
-        self, field: str | None = None, *, size: int = 200
+        self, field: Field | None = None, *, size: Size = 200
     ) -> tuple[str, list[tuple[int, int]]]:
         """The snippet, and the highlights as indices into it."""
         return self._passage(field, size)
 
-    def snippet(self, field: str | None = None, *, size: int = 200, html: bool = False) -> str:
+    def snippet(self, field: Field | None = None, *, size: Size = 200, html: bool = False) -> str:
         """The best passage of about `size` characters; with `html`, escaped and with <mark>."""
         text, spans = self._passage(field, size)
         return as_html(text, spans) if html else text

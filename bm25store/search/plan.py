@@ -140,15 +140,15 @@ class Plan:
 
     def matching(self, within: BitMap | None) -> BitMap:
         """The matches among a bitmap, or among all live documents if it is None."""
-        from bm25store.search.conditions import AllOf, AnyOf, Has, HasPhrase
+        from bm25store.search.sets import intersection, union
 
-        if not self.requires and self.condition is None:
-            strong: list = [Has(term.postings, None) for term in self.terms.values() if term.strong]
-            return AnyOf(strong).matching(self.view, within)
-        parts: list = [Has(term.postings, None) for term in self.terms.values() if term.required]
-        parts += [HasPhrase(self.phrase)] if self.phrase is not None else []
-        parts += [self.condition] if self.condition is not None else []
-        return AllOf(parts).matching(self.view, within)
+        terms: list = list(self.terms.values())
+        if self.requires:
+            required: list = [term.postings for term in terms if term.required]
+            within = intersection(self.view, required, within, self.phrase)
+        elif self.condition is None:
+            return union(self.view, [term.postings for term in terms if term.strong], None, within)
+        return within if self.condition is None else self.condition.matching(self.view, within)
 
     def rank(self, k: Any, within: BitMap | None) -> list[tuple[int, float]]:
         """The best k matches among `within`, as numbers and scores."""

@@ -100,7 +100,7 @@ def _uses(searcher: Searcher, number: cython.uint) -> dict:
     use: _Use
     for field, weight in searcher.view.settings.fields.items():
         text: str = field_text(document.get(field))
-        for word, start, end in _words(searcher.analysis.terms(text, False)):
+        for (start, end), word in _words(searcher.analysis.terms(text, False)).items():
             length += weight
             if word:
                 use = uses.get(word)
@@ -114,18 +114,14 @@ def _uses(searcher: Searcher, number: cython.uint) -> dict:
 
 
 @cython.cfunc
-def _words(terms: list) -> list:
-    """Each word's keys, start and end. A stop word has no keys."""
-    words: list = []
-    previous: QueryTerm = None
+def _words(terms: list) -> dict:
+    """Each word's keys, by its start and end. A stop word has none."""
+    words: dict = {}
     term: QueryTerm
     for term in terms:
         if term.token.kind != scanner.COMPOUND and (term.strong or term.stop):
-            keys: tuple = () if term.stop else (term.token.key,)
-            if previous is not None and previous.start == term.start and previous.end == term.end:
-                keys = words.pop()[0] + keys
-            words.append((keys, term.start, term.end))
-            previous = term
+            span: tuple = (term.start, term.end)
+            words[span] = words.get(span, ()) + (() if term.stop else (term.token.key,))
     return words
 
 

@@ -81,7 +81,10 @@ class Staging:
     def start_flush(self) -> None:
         """Go on without waiting for the disk."""
         self.finish_flush()
-        self._flushing = self.database.start_write(self._take_chunks())
+        if self.database.current() is None:
+            self._flushing = self.database.start_write(self._take_chunks())
+        else:  # inside a search, which another thread would wait for if the map had to grow
+            self.database.write(self._take_chunks())
 
     def finish_flush(self) -> None:
         """If the flush failed, so does this, every time."""

@@ -10,6 +10,7 @@ from reliability_support import bulky, elsewhere, ids, note
 
 import bm25store
 from bm25store.index import batch
+from bm25store.storage import files
 from bm25store.storage.staging import Staging
 from tools.reliability.children import ChildError
 
@@ -88,3 +89,16 @@ def test_a_kill_leaves_the_last_commit(store, path):
         with pytest.raises(ChildError, match="SIGKILL"):
             elsewhere(path, lambda other, count=count: other.add(documents(count)))
         assert ids(store) == ["kept"]
+
+
+def test_inside_a_search_it_cannot_remap_and_says_so(path, monkeypatch):
+    def words(text):
+        if text == "write":
+            store.add(bulky(100))
+        return text.split()
+
+    monkeypatch.setattr(files, "ROOMY_MAP", 1 << 20)
+    with bm25store.open(path, analyzer=words) as store:
+        with pytest.raises(bm25store.StoreBusyError, match="inside a search"):
+            store.search("write")
+        assert store.add(bulky(100)) == 100

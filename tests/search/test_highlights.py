@@ -1,6 +1,7 @@
 """Highlights index the original string, and snippets show its best passage safely."""
 
 import html
+from enum import IntEnum, StrEnum
 from random import Random
 
 import pytest
@@ -102,6 +103,16 @@ def test_the_snippet_is_the_best_passage(store, filler, lone, best, query):
         assert "".join(text[start:end] for start, end in marks).replace(" ", "") == query.replace(
             " ", ""
         )
+
+
+def test_subclasses_serve_as_strings_and_numbers(store):
+    name, size = StrEnum("Name", "text").text, IntEnum("Size", {"small": 5}).small
+    store.add({"id": 1, name: "a red kayak", "sparse": {name: 2}})
+    [hit] = store.search("kayak")
+    assert hit.highlights(name) == [(6, 11)]
+    assert hit.snippet(name, size=size, html=1) == "…<mark>kayak</mark>"
+    assert hit.passage(name, size=size) == ("…kayak", [(1, 6)])
+    assert store.search(sparse={name: 3})[0].score == 6
 
 
 def test_html_is_always_escaped(store):

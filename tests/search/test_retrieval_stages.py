@@ -205,3 +205,8 @@ def test_a_missing_or_excluded_document_has_nothing_similar(notes):
 def test_an_excluded_word_holds_in_every_list(hybrid, text):
     hits = hybrid.search(**QUERY | {"query": parse(text)}, k=50)
     assert [hit.doc["open"] for hit in hits] == [True] * 50
+
+
+def test_keywords_lists_a_word_once_where_one_character_stands_for_several(store):
+    store.add([{"id": 1, "text": "ﷺ#"}, {"id": 2, "text": "other"}])
+    assert sorted(word for word, _ in store.keywords(1)) == ["ﷺ", "ﷺ#"]
