@@ -3,8 +3,7 @@
 import cython
 from cython.cimports.bm25store.buffer import SLACK
 from cython.cimports.bm25store.native import Bytes, Loose32, Output, Words, uint32, uint64
-from cython.cimports.cpython.buffer import PyBUF_READ
-from cython.cimports.cpython.memoryview import PyMemoryView_FromMemory
+from cython.cimports.cpython.buffer import PyBuffer_FillInfo
 from cython.cimports.libc.stdlib import free, realloc
 from cython.cimports.libc.string import memcpy, memset
 
@@ -61,11 +60,9 @@ class Buffer:
         self.size = out + 1 - self.data
         return 0
 
-    def borrow(self) -> memoryview:
-        """The contents in place, until the buffer next changes."""
-        return PyMemoryView_FromMemory(
-            cython.cast(cython.p_char, self.reserve(0) - self.size), self.size, PyBUF_READ
-        )
+    def __getbuffer__(self, view: cython.pointer[cython.Py_buffer], flags: cython.int) -> None:
+        """A memoryview holds until the buffer next changes."""
+        PyBuffer_FillInfo(view, self, self.reserve(0) - self.size, self.size, True, flags)
 
     def take(self) -> bytes:
         """Hand over the contents and start empty."""

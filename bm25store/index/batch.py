@@ -245,21 +245,21 @@ class Batch:
         self._ids, self._ordinals = [], {}
         self._scanner = self._tape = self._handed = None
 
-    def encode_terms(self) -> dict[int, bytes]:
+    def encode_terms(self) -> dict[int, bytes | memoryview]:
         postings: PostingsWriter = PostingsWriter(self._fields.values(), 0, 0)
         terms: TermWriter = TermWriter(0, 0)
         self._inverter.invert(self._lengths, postings, terms, self._scratch)
         self._inverter, self.keys = None, terms.count
         return {
-            streams.TERMS: terms.terms.take(),
-            streams.TERM_STARTS: terms.starts.take(),
-            streams.POSTINGS: postings.postings.take(),
-            streams.POSITIONS: postings.positions.take(),
+            streams.TERMS: memoryview(terms.terms),
+            streams.TERM_STARTS: memoryview(terms.starts),
+            streams.POSTINGS: memoryview(postings.postings),
+            streams.POSITIONS: memoryview(postings.positions),
             streams.LENGTHS: self._lengths.take(),
             streams.FIELD_LENGTHS: self._field_lengths.take(),
         }
 
-    def encode_documents(self) -> dict[int, bytes]:
+    def encode_documents(self) -> dict[int, bytes | memoryview]:
         stride = compression.sample_stride(self._documents.size(), compression.SAMPLE_BYTES)
         dictionary = (
             compression.train(self._documents.samples(stride), compression.BUILD_LEVEL)

@@ -20,11 +20,10 @@ from cython.cimports.bm25store.native import (
     Loose32,
     Numbers,
     Words,
-    prefetch,
     uint32,
     uint64,
 )
-from cython.cimports.bm25store.storage.stream import Stream, view
+from cython.cimports.bm25store.storage.stream import Stream, expect, view
 from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8
 
 from bm25store.index import compression
@@ -141,12 +140,11 @@ def prefetch_record(
     starts: Stream, blocks: Stream, ordinal: uint32, deep: cython.bint, spill: Buffer
 ) -> cython.int:
     """Ask for where the block's offset is or, if `deep`, for the block."""
-    start: Bytes = view(cython.address(starts.chunks), 4 * ordinal, 4, spill)
-    line: uint32
     if deep:
-        start = view(cython.address(blocks.chunks), cython.cast(Loose32, start).value, 1, spill)
-    for line in range(8 if deep else 1):
-        prefetch(start + 64 * line)
+        start = cython.cast(Loose32, view(cython.address(starts.chunks), 4 * ordinal, 4, spill))
+        expect(cython.address(blocks.chunks), start.value, _BLOCK_BYTES // 2)
+    else:
+        expect(cython.address(starts.chunks), 4 * ordinal, 4)
     return 0
 
 
@@ -205,11 +203,11 @@ class DocumentWriter:
 
     def finish(
         self, dictionary: bytes, level: int, first: uint32, base: uint64
-    ) -> tuple[bytes, bytes]:
+    ) -> tuple[memoryview, memoryview]:
         """What to add to the blocks, which have `base` bytes and `first` documents, and starts."""
         self._end_block()
         frames: list = compression.compress(
-            self._packed.borrow(), self._pieces.take(), dictionary, level
+            memoryview(self._packed), self._pieces.take(), dictionary, level
         )
         self._packed = Buffer()
         blocks: Buffer = Buffer()
@@ -233,4 +231,4 @@ class DocumentWriter:
             first += count
             header_start = described[1]
             described += 2
-        return blocks.take(), starts.take()
+        return memoryview(blocks), memoryview(starts)

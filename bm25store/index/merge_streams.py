@@ -58,8 +58,8 @@ def copy_documents(
             work += writer.size() - before + len(record.row) // 4 + _WORK_OF_A_DOCUMENT
         number += 1
     added = {
-        streams.LENGTHS: lengths.take(),
-        streams.FIELD_LENGTHS: field_lengths.take(),
+        streams.LENGTHS: memoryview(lengths),
+        streams.FIELD_LENGTHS: memoryview(field_lengths),
         streams.VECTORS: b"".join(vectors),
     }
     if writer.count:
@@ -111,10 +111,10 @@ def join_lists(inputs: View, start: bytes, budget: uint64, output: SegmentInfo) 
         if postings.list.count:
             terms.add(first.key, first.size, postings.finish())
     added = {
-        streams.TERMS: terms.terms.take(),
-        streams.TERM_STARTS: terms.starts.take(),
-        streams.POSTINGS: postings.postings.take(),
-        streams.POSITIONS: postings.positions.take(),
+        streams.TERMS: memoryview(terms.terms),
+        streams.TERM_STARTS: memoryview(terms.starts),
+        streams.POSTINGS: memoryview(postings.postings),
+        streams.POSITIONS: memoryview(postings.positions),
     }
     return added, terms.count, next_key, work
 

@@ -65,7 +65,9 @@ def advance(
     return merge._replace(output=output, next_key=next_key or b""), next_key is None, work
 
 
-def extend(target: Staging, info: SegmentInfo, added: Mapping[int, bytes]) -> SegmentInfo:
+def extend(
+    target: Staging, info: SegmentInfo, added: Mapping[int, bytes | memoryview]
+) -> SegmentInfo:
     """Append to the streams of a segment that is not yet published."""
     sizes = info.sizes[:]
     for stream, data in added.items():

@@ -103,6 +103,9 @@ class Cursor:
         data: Bytes = view(
             self.list.postings, self.list.start + start, skip.end - start, self._block_spill
         )
+        index: uint32
+        for index in range(1, min(skip.end - start, 512) // 64 + 1):  # so that the waits overlap
+            prefetch(data + 64 * index)
         self.count, self._gap_width = skip.count, data[0] if skip.count > 1 else 0
         data += skip.count > 1
         number: uint64 = 0
@@ -122,7 +125,6 @@ class Cursor:
         else:
             self.bits, self._gaps = cython.NULL, data
             data += ((self.count - 1) * self._gap_width + 7) >> 3
-        index: uint32
         for index in range(self._field_count):
             self._fields[index] = FieldCounts(data, trailing_zeros(number), codings[index])
             number &= number - 1

@@ -97,7 +97,7 @@ def open_segment(database: Any, info: SegmentInfo, cache: Cache) -> Segment:
 def segment_in_memory(documents: int, contents: dict, cache: Cache) -> Segment:
     opened = []
     for stream in range(streams.COUNT):
-        data: bytes = contents.get(stream, b"")
+        data: bytes = bytes(contents.get(stream, b""))
         buffer: Buffer = Buffer()
         buffer.append(cython.cast(cython.p_char, data), len(data))
         opened.append(stream_over(buffer))

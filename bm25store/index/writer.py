@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from bm25store.index.packing import Document
     from bm25store.index.view import View
 
-    Encoded = dict[int, bytes]
+    Encoded = dict[int, bytes | memoryview]
     Step = TypeVar("Step", bound=Callable[..., object])
 
 # Every commit may do this much merging, about 6 ms, plus a share for what it wrote. The share

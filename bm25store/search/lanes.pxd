@@ -21,6 +21,7 @@ cdef class Lane:
     cdef float[136] _frequencies
 
     cdef void take(self, Formula formula, ScoredTerm term, bint strong) noexcept
+    cdef void expect(self, uint32 index) noexcept nogil
     cdef int open(self, Parts part, uint32 index) except -1 nogil
     cdef bint bound(self, uint32 start, uint32 end) noexcept nogil
     cdef int scan(self, Tally tally, double needed, bint alone, bint last) except -1 nogil

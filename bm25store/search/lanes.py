@@ -2,11 +2,12 @@
 
 import cython
 from cython.cimports.bm25store.index.masks import keep_nonzero
-from cython.cimports.bm25store.index.postings import BLOCK, Cursor, Skip, Skips
+from cython.cimports.bm25store.index.postings import BLOCK, Cursor, Lists, Skip, Skips
 from cython.cimports.bm25store.index.view import Parts
-from cython.cimports.bm25store.native import Floats, Numbers, uint32
+from cython.cimports.bm25store.native import Floats, Numbers, uint32, uint64
 from cython.cimports.bm25store.search.scoring import Curve, Formula, ScoredTerm, ceiling
 from cython.cimports.bm25store.search.tally import Tally
+from cython.cimports.bm25store.storage.stream import expect
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memcpy, memmove
 
@@ -27,6 +28,14 @@ class Lane:
         self.utmost = ceiling(
             cython.address(self._curve), cython.address(unbounded), cython.address(unbounded) + 1
         )
+
+    def expect(self, index: uint32) -> cython.void:
+        """Fetch the start of a segment's list, and of its skips, ahead of need."""
+        ahead: Lists = self.term.postings.lists + index
+        if ahead.count:
+            skips: uint64 = ahead.skips * cython.sizeof(Skip)
+            expect(ahead.postings, ahead.start, min(ahead.size, 256))
+            expect(ahead.postings, ahead.start + ahead.size - skips, min(skips, 384))
 
     def open(self, part: Parts, index: uint32) -> cython.int:
         self.cursor.open(self.term.postings.lists + index)

@@ -20,6 +20,7 @@ cdef class Lineup:
 
     cdef int fill(self, Formula formula, list terms, bint any_term) except -1
     cdef int release(self) except -1
+    cdef void expect(self, uint32 index) noexcept nogil
     cdef int open(self, Parts part, uint32 index) except -1 nogil
     cdef bint may_beat(self, uint32 end, double threshold) noexcept nogil
     cdef bint partition(self, uint32 start, uint32 end, double threshold) noexcept nogil

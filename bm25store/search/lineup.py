@@ -61,6 +61,11 @@ class Lineup:
         self.count = 0
         return 0
 
+    def expect(self, index: uint32) -> cython.void:
+        lane: cython.p_void
+        for lane in self.lanes[self.first : self.count]:
+            cython.cast(Lane, lane).expect(index)
+
     def open(self, part: Parts, index: uint32) -> cython.int:
         lane: cython.p_void
         for lane in self.lanes[self.first : self.count]:

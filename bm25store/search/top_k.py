@@ -161,8 +161,11 @@ class _Search:
     def _pass(self) -> cython.int:
         size: uint32 = WINDOW  # short at first, so that a threshold comes early
         index: uint32
+        self.lineup.expect(0)
         for index in range(self.view.count):
             self._open(index)
+            if index + 1 < self.view.count:
+                self.lineup.expect(index + 1)
             start: uint32 = 0
             while start < self.part.documents:
                 end: uint32 = min(

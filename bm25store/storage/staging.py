@@ -24,7 +24,9 @@ def sealed_blob(prefix: bytes, data: bytes) -> dict[bytes, bytes]:
     return _sealed_chunks(prefix, 0, data, len(data) // keys.CHUNK_BYTES + 1)
 
 
-def _sealed_chunks(prefix: bytes, first: int, data: bytes, count: int) -> dict[bytes, bytes]:
+def _sealed_chunks(
+    prefix: bytes, first: int, data: bytes | memoryview, count: int
+) -> dict[bytes, bytes]:
     whole = memoryview(data)
     values = {}
     for index in range(count):
@@ -47,7 +49,7 @@ class Staging:
         self.finish_flush()
         return Reading(self.database, unwritten=self._chunks)
 
-    def append(self, prefix: bytes, size: int, data: bytes) -> None:
+    def append(self, prefix: bytes, size: int, data: bytes | memoryview) -> None:
         """Add to a stream that has `size` bytes so far."""
         if not data:
             return

@@ -21,5 +21,6 @@ cdef class Stream:
     cdef int _load(self, size_t number) except -1
     cpdef bytes read(self, uint64 offset, uint64 size)
 
+cdef void expect(Source source, uint64 offset, uint64 size) noexcept nogil
 cdef Stream stream_over(Buffer contents)
 cdef Bytes view(Source source, uint64 offset, uint64 size, Buffer spill) except NULL nogil

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import cython
 from cython.cimports.bm25store.buffer import Buffer
-from cython.cimports.bm25store.native import Bytes, Numbers, Output, uint64
+from cython.cimports.bm25store.native import Bytes, Numbers, Output, prefetch, uint64
 from cython.cimports.bm25store.storage.stream import CHUNK_BYTES, Source
 from cython.cimports.cpython.buffer import (
     PyBUF_READ,
@@ -101,6 +101,14 @@ def stream_over(contents: Buffer) -> Stream:
     for number in range(contents.size // CHUNK_BYTES + 1):
         stream.chunks.addresses[number] = contents.data + number * CHUNK_BYTES
     return stream
+
+
+def expect(source: Source, offset: uint64, size: uint64) -> cython.void:
+    """Have the processor fetch some bytes that will soon be read, if their chunk is loaded."""
+    chunk: Bytes = source.addresses[min(offset, source.size) // CHUNK_BYTES]
+    line: uint64
+    for line in range((size + 63) // 64 if chunk else 0):
+        prefetch(chunk + offset % CHUNK_BYTES + 64 * line)
 
 
 def view(source: Source, offset: uint64, size: uint64, spill: Buffer) -> Bytes:
