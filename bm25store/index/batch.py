@@ -5,7 +5,7 @@ from __future__ import annotations
 import cython
 from cython.cimports.bm25store.analysis.scanner import Scanner, shortened
 from cython.cimports.bm25store.buffer import Buffer
-from cython.cimports.bm25store.index.documents import DocumentWriter
+from cython.cimports.bm25store.index.batch_documents import BatchDocuments
 from cython.cimports.bm25store.index.inverter import Inverter
 from cython.cimports.bm25store.index.postings import MOST_FIELDS
 from cython.cimports.bm25store.index.postings_writer import PostingsWriter
@@ -13,12 +13,12 @@ from cython.cimports.bm25store.index.rules import require_id, require_text
 from cython.cimports.bm25store.index.tape import Tape
 from cython.cimports.bm25store.index.terms import TermWriter
 from cython.cimports.bm25store.index.values import collect_keys, id_key, utf8
-from cython.cimports.bm25store.native import Bytes, Words, uint32, uint64
+from cython.cimports.bm25store.native import uint32, uint64
 
 from bm25store import limits
 from bm25store.analysis.tokens import SPARSE_PREFIX
 from bm25store.background import in_background
-from bm25store.index import compression, packing, streams
+from bm25store.index import packing, streams
 from bm25store.index.inverter import ITEM_GAP
 from bm25store.index.rules import (
     LEAST_SPARSE_WEIGHT,
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 # What one batch may need at its peak. A writer holds two: one filling, one being encoded.
 BATCH_BYTES = 188 << 20
 # Enough to be worth the wait for the GIL at each end.
-_TAPE_BYTES = cython.declare(cython.size_t, 3 << 20)
+_HAND_OVER_BYTES = cython.declare(cython.size_t, 3 << 20)
 _DOCUMENT_BYTES = cython.declare(cython.Py_ssize_t, limits.DOCUMENT_BYTES)
 _MOST_ITEMS = cython.declare(cython.Py_ssize_t, (1 << 31) // ITEM_GAP)
 
@@ -48,8 +48,9 @@ _MOST_ITEMS = cython.declare(cython.Py_ssize_t, (1 << 31) // ITEM_GAP)
 class Batch:
     count = cython.declare(uint32, visibility="readonly")
     keys = cython.declare(uint32, visibility="readonly")  # in the dictionary, once it is encoded
+    documents = cython.declare(BatchDocuments, visibility="readonly")
 
-    # Whether it is full, or has enough on its tape to `hand_over`.
+    # Whether it is full, or has gathered enough to `hand_over`.
     is_due = cython.declare(cython.bint, visibility="readonly")
     _room: cython.size_t
     _ids: list
@@ -69,12 +70,10 @@ class Batch:
     _absorbing: Any  # the future of the inverter's work on `_handed`
     _handed: Buffer
     _inverter_bytes: cython.size_t  # before that work
-    _documents: DocumentWriter
+    _documents_before: cython.size_t  # their size then
     _scratch: Buffer  # handed from batch to batch, since fresh memory is slow to touch
     _lengths: Buffer
     _field_lengths: Buffer
-    _vectors: Buffer
-    _ends: Buffer  # of each document's msgpack, as a u64
     _totals: uint64[MOST_FIELDS]
 
     def __init__(self, settings: Settings, analyzer: Analyzer, after: Batch | None = None) -> None:
@@ -87,13 +86,10 @@ class Batch:
         self._pack, self._room = packing.packer(), BATCH_BYTES
         self._inverter = Inverter(after._inverter.vocabulary.count if after is not None else 0)
         self._tape, self._handed = Tape(), Buffer()
-        self._scanner, self._documents, self._prefixes = Scanner(), DocumentWriter(), {}
+        self._scanner, self.documents, self._prefixes = Scanner(), BatchDocuments(), {}
         self._scratch = after._scratch if after is not None else Buffer()
-        self._lengths, self._field_lengths, self._vectors = Buffer(), Buffer(), Buffer()
-        self._ends, self._ids, self._ordinals = Buffer(), [], {}
-
-    def document_bytes(self) -> int:
-        return self._documents.size()
+        self._lengths, self._field_lengths = Buffer(), Buffer()
+        self._ids, self._ordinals = [], {}
 
     def ordinals(self, key: bytes) -> list[int]:
         """Those written under an id's key, oldest first."""
@@ -102,25 +98,17 @@ class Batch:
             self._indexed += 1
         return self._ordinals.get(key, [])
 
-    def document(self, ordinal: uint32) -> dict:
-        ends: Words = cython.cast(Words, self._ends.data)
-        packed = self._documents.packed(ends[ordinal - 1] if ordinal else 0, ends[ordinal])
-        row: uint64 = self._vectors.size // self.count
-        vector: bytes = cython.cast(cython.p_char, self._vectors.reserve(0) - self._vectors.size)[
-            ordinal * row : (ordinal + 1) * row
-        ]
-        return packing.unpack_document(packed, vector)
-
     @cython.ccall
     def is_full(self, fraction: cython.int = 1) -> cython.bint:
         """Whether it has 1 / `fraction` of what a batch may."""
-        held: cython.size_t = 2 * (self._documents.size() + self._vectors.size) + 160 * self.count
+        held: cython.size_t = 3 * self.documents.memory() + 160 * self.count
         unabsorbed: cython.size_t = self._tape.entries.size + self._handed.size
         return fraction * (held + self._inverter_bytes + 3 * unabsorbed) >= self._room
 
     def hand_over(self) -> None:
         self._wait()
         self._handed, self.is_due = self._tape.swap(self._handed), False
+        self._documents_before = self.documents.size
         self._absorbing = in_background(self._inverter.absorb, self._handed)
 
     def _wait(self) -> None:
@@ -163,14 +151,13 @@ class Batch:
         length: cython.float = weighted
         self._lengths.append(cython.address(length), 4)
         self._field_lengths.append(lengths, 4 * len(texts))
-        self._vectors.append(cython.cast(cython.p_char, vector), len(vector))
-        is_integer: cython.bint = isinstance(document_id, int)
-        name: bytes = b"%d" % document_id if is_integer else utf8(document_id)
-        self._documents.add(_bytes(name), len(name), is_integer, _bytes(packed), len(packed))
-        cython.cast(Words, self._ends.extend(8))[0] = self._documents.size()
+        self.documents.add(document_id, packed, vector)
         self._ids.append(key)
         self.count += 1
-        self.is_due = self._tape.entries.size >= _TAPE_BYTES or self.is_full()
+        gathered: cython.size_t = max(
+            self._tape.entries.size, self.documents.size - self._documents_before
+        )
+        self.is_due = gathered >= _HAND_OVER_BYTES or self.is_full()
 
     @cython.cfunc
     def _value_keys(self, document: Any) -> list:
@@ -259,27 +246,6 @@ class Batch:
             streams.FIELD_LENGTHS: self._field_lengths.take(),
         }
 
-    def encode_documents(self) -> dict[int, bytes | memoryview]:
-        stride = compression.sample_stride(self._documents.size(), compression.SAMPLE_BYTES)
-        dictionary = (
-            compression.train(self._documents.samples(stride), compression.BUILD_LEVEL)
-            if stride
-            else b""
-        )
-        blocks, starts = self._documents.finish(dictionary, compression.BUILD_LEVEL, 0, 0)
-        return {
-            streams.DOCUMENTS: blocks,
-            streams.DOCUMENT_STARTS: starts,
-            streams.DICTIONARY: dictionary,
-            streams.VECTORS: self._vectors.take(),
-        }
-
 
 def sparse_key(token: Any) -> bytes:
     return SPARSE_PREFIX + shortened(utf8(token))
-
-
-@cython.cfunc
-@cython.inline
-def _bytes(data: bytes) -> Bytes:
-    return cython.cast(Bytes, cython.cast(cython.p_char, data))

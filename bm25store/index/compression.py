@@ -4,6 +4,8 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     import zstandard
 
 BUILD_LEVEL = 1
@@ -56,25 +58,12 @@ def compress(data: memoryview, pieces: bytes, dictionary: bytes, level: int) -> 
     return [frames[index].tobytes() for index in range(len(frames))]
 
 
-class Decompressor:
-    """Safe for threads, which zstandard's objects are not."""
+def decompressor(dictionary: bytes) -> Callable[[bytes], bytes]:
+    """It serves one thread at a time."""
+    import zstandard
 
-    def __init__(self, dictionary: bytes) -> None:
-        self._dictionary = dictionary
-        self._idle: list[zstandard.ZstdDecompressor] = []
-
-    def decompress(self, frame: bytes) -> bytes:
-        try:
-            worker = self._idle.pop()
-        except IndexError:
-            import zstandard
-
-            worker = zstandard.ZstdDecompressor(
-                _dictionary(self._dictionary), format=zstandard.FORMAT_ZSTD1_MAGICLESS
-            )
-        data = worker.decompress(frame)
-        self._idle.append(worker)
-        return data
+    frames = zstandard.FORMAT_ZSTD1_MAGICLESS
+    return zstandard.ZstdDecompressor(_dictionary(dictionary), format=frames).decompress
 
 
 def _dictionary(data: bytes) -> zstandard.ZstdCompressionDict | None:

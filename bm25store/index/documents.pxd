@@ -10,11 +10,17 @@ cdef struct Entry:
     uint64 size
     uint64 frame   # where the frame starts in the block
 
+cdef class Decompressor:
+    cdef bytes _dictionary
+    cdef list _idle
+
+    cdef bytes decompress(self, bytes frame)
+
 cdef class Record:
     cdef readonly bytes row
     cdef bytes _block, _kept_frame
     cdef uint32 _ordinal
-    cdef object _decompressor
+    cdef Decompressor _decompressor
 
     cpdef object id(self)
     cpdef dict document(self)

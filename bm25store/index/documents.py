@@ -41,6 +41,21 @@ _SHARED_BYTES = cython.declare(uint64, 16 << 10)
 
 
 @cython.final
+@cython.cclass
+class Decompressor:
+    """Safe for threads, which zstandard's objects are not."""
+
+    def __init__(self, dictionary: bytes) -> None:
+        self._dictionary, self._idle = dictionary, []
+
+    def decompress(self, frame: bytes) -> bytes:
+        worker = self._idle.pop() if self._idle else compression.decompressor(self._dictionary)
+        data: bytes = worker(frame)
+        self._idle.append(worker)
+        return data
+
+
+@cython.final
 @cython.no_gc
 @cython.freelist(128)
 @cython.cclass
@@ -201,10 +216,8 @@ class DocumentWriter:
             for block in range(0, self._pieces.size // 16, stride)
         ]
 
-    def finish(
-        self, dictionary: bytes, level: int, first: uint32, base: uint64
-    ) -> tuple[memoryview, memoryview]:
-        """What to add to the blocks, which have `base` bytes and `first` documents, and starts."""
+    def finish(self, dictionary: bytes, level: int, first: uint32, base: uint64) -> tuple:
+        """Buffers to add to the blocks, now of `base` bytes and `first` documents, and starts."""
         self._end_block()
         frames: list = compression.compress(
             memoryview(self._packed), self._pieces.take(), dictionary, level
@@ -231,4 +244,4 @@ class DocumentWriter:
             first += count
             header_start = described[1]
             described += 2
-        return memoryview(blocks), memoryview(starts)
+        return blocks, starts

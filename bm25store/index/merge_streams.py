@@ -63,9 +63,10 @@ def copy_documents(
         streams.VECTORS: b"".join(vectors),
     }
     if writer.count:
-        added[streams.DOCUMENTS], added[streams.DOCUMENT_STARTS] = writer.finish(
+        written = writer.finish(
             dictionary, level, output.documents, output.sizes[streams.DOCUMENTS]
         )
+        added[streams.DOCUMENTS], added[streams.DOCUMENT_STARTS] = map(memoryview, written)
     return added, writer.count, number, work
 
 

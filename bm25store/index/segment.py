@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import cython
 from cython.cimports.bm25store.buffer import Buffer
-from cython.cimports.bm25store.index.documents import Record, fetch
+from cython.cimports.bm25store.index.documents import Decompressor, Record, fetch
 from cython.cimports.bm25store.index.masks import mask_of
 from cython.cimports.bm25store.index.postings import BLOCK, WINDOW_WORDS, Cursor, Lists
 from cython.cimports.bm25store.index.terms import Dictionary
@@ -23,7 +23,6 @@ from cython.cimports.bm25store.native import (
 from cython.cimports.bm25store.storage.stream import Source, Stream, stream_over, view
 
 from bm25store.index import streams
-from bm25store.index.compression import Decompressor
 from bm25store.storage import keys
 
 TYPE_CHECKING = False

@@ -166,6 +166,7 @@ class Writer:
             self._seal()
         else:
             self._batch.hand_over()
+            self._batch.documents.compress_if_many()
 
     @_step
     def _seal(self) -> None:
@@ -175,16 +176,16 @@ class Writer:
             return
         self._batch = Batch(self.draft.settings, self._analyzer, batch if batch.is_full() else None)
         self._batch_deleted = BitMap()
-        self.allow_merging(batch.document_bytes())
-        if batch.document_bytes() < _WORTH_THREADS:
+        self.allow_merging(batch.documents.size)
+        if batch.documents.size < _WORTH_THREADS:
             self._collect()
             batch.stem()
-            self._append(batch, deleted, batch.encode_terms() | batch.encode_documents())
+            self._append(batch, deleted, batch.encode_terms() | batch.documents.encode())
             self.draft.staging.flush_if_large()
             return
         if self._append_encoded():
             self.draft.staging.start_flush()
-        documents = in_background(batch.encode_documents)
+        documents = in_background(batch.documents.encode)
         batch.stem()
         self._encoding = (batch, deleted, [documents, in_background(batch.encode_terms)])
 
@@ -238,7 +239,7 @@ class Writer:
     def find(self, key: bytes) -> Document | None:
         ordinal = next(self._in_batch(key), None)
         if ordinal is not None:
-            return self._batch.document(ordinal)
+            return self._batch.documents.document(ordinal)
         self._collect()
         with self.draft.reading() as view:
             numbers = view.holders(view.look_up(key))

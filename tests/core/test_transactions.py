@@ -115,3 +115,15 @@ def test_writing_after_the_end(store):
     store.close()
     with pytest.raises(StoreClosedError):
         store.delete(1)
+
+
+def test_a_transaction_reads_back_what_it_has_already_compressed(store):
+    def numbered(number):
+        return {"id": number, "text": f"kayak{number}", "scan": bytes([number % 256]) * 5000}
+
+    with store.transaction() as txn:
+        txn.add(numbered(n) | {"vector": [1.0, float(n)]} for n in range(3000))
+        for number in range(0, 3000, 111):
+            assert txn.get(number) == numbered(number) | {"vector": [1.0, float(number)]}
+    assert store.stats()["segments"] == 1
+    store.check()
