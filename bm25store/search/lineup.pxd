@@ -12,6 +12,7 @@ cdef class Lineup:
     cdef uint32 count, essentials, optionals
     cdef uint32 first  # the lanes before this sit out
     cdef uint32 required
+    cdef double postings  # of all the terms
     cdef double rest     # the ceilings of the optional terms
     cdef bint weak_leads  # some essential term is weak
     cdef bint has_zero    # some term adds nothing
@@ -27,4 +28,4 @@ cdef class Lineup:
     cdef double _divide(self, double room, bint weak_too) noexcept nogil
     cdef void make_optional(self, Lane lane) noexcept nogil
     cdef int has_strong(self, uint32 ordinal) except -1 nogil
-    cdef void bench_common(self, double share) noexcept nogil
+    cdef void bench_common(self, double wanted) noexcept nogil

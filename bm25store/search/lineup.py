@@ -21,6 +21,9 @@ from cython.cimports.libc.stdlib import qsort
 _OPTIONAL_SHARE = cython.declare(cython.double, 0.8)
 # Weak terms are made essential only if that leaves less than this many times the postings.
 _WEAK_ADVANTAGE = cython.declare(cython.double, 2)
+# The rarest terms have this share of a query's postings or, if that is too few, up to the second.
+_RARE_SHARE = cython.declare(cython.double, 0.003)
+_UNCOMMON_SHARE = cython.declare(cython.double, 0.03)
 # Lanes are kept for the next query, since making them costs more than a short one.
 _idle = cython.declare(list, [])
 _MOST_IDLE = cython.declare(cython.Py_ssize_t, 256)
@@ -47,6 +50,7 @@ class Lineup:
                 self._owned.append(lane)
                 self.lanes[self.count] = cython.cast(cython.p_void, lane)
                 self.count += 1
+                self.postings += term.postings.documents
                 self.required += term.required
                 self.has_zero |= not lane.utmost
         qsort(self.lanes, self.count, cython.sizeof(cython.p_void), _by_promise)
@@ -146,16 +150,14 @@ class Lineup:
                 return True
         return False
 
-    def bench_common(self, share: cython.double) -> cython.void:
-        """Have all sit out but the rarest terms, with at most `share` of the postings."""
-        room: cython.double = 0
-        lane: cython.p_void
-        for lane in self.lanes[: self.count]:
-            room += share * cython.cast(Lane, lane).term.postings.documents
+    def bench_common(self, wanted: cython.double) -> cython.void:
+        """Have all sit out but the rarest terms, which should have `wanted` postings or more."""
+        taken: cython.double = 0
         self.first = self.count
         while self.first:
-            room -= cython.cast(Lane, self.lanes[self.first - 1]).term.postings.documents
-            if room < 0:
+            share: cython.double = _RARE_SHARE if taken >= wanted else _UNCOMMON_SHARE
+            taken += cython.cast(Lane, self.lanes[self.first - 1]).term.postings.documents
+            if taken > share * self.postings:
                 break
             self.first -= 1
 

@@ -25,9 +25,9 @@ _PROBE_COST = cython.declare(cython.float, 3)
 _SIFT_COST = cython.declare(cython.float, 16)
 # From this density a list is mostly bits, which are cheap to probe.
 _DENSE = cython.declare(cython.float, 1 / 16.0)
-# A first pass over the terms that have this share of the postings finds a threshold to start at.
-_RARE_SHARE = cython.declare(cython.double, 0.003)
-_LEAST_TERMS_TO_PRIME = cython.declare(uint32, 3)
+# A first pass over the rarest terms finds a threshold to start at. For each term and each hit, it
+# costs about what it saves on this many postings.
+_PRIMING_COST = cython.declare(cython.double, 15)
 # It keeps more than k hits, since the best by a few terms are not quite the best by all.
 _SPARE_PER_TERM = cython.declare(cython.double, 0.5)
 _MOST_SPARE = cython.declare(uint32, 20)
@@ -101,8 +101,8 @@ class _Search:
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def run(self) -> cython.int:
-        worth_priming: cython.bint = self.view.size > 2 * STRETCH and not self.lineup.required
-        if worth_priming and self.lineup.count >= _LEAST_TERMS_TO_PRIME:
+        scored: cython.double = self.lineup.count * cython.cast(cython.double, self.best.limit)
+        if self.lineup.postings > _PRIMING_COST * scored and not self.lineup.required:
             self._prime()
         return self._pass()
 
@@ -114,7 +114,7 @@ class _Search:
         wanted: uint32 = self.best.limit
         spare: uint32 = cython.cast(uint32, self.lineup.count * _SPARE_PER_TERM)
         self.best.limit += min(spare, _MOST_SPARE)
-        self.lineup.bench_common(_RARE_SHARE)
+        self.lineup.bench_common(2 * self.best.limit)
         if self.lineup.first < self.lineup.count:
             self._pass()
         self.lineup.first, self.part, self.best.limit = 0, cython.NULL, wanted
