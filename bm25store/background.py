@@ -2,20 +2,42 @@
 
 from __future__ import annotations
 
+from os import getpid
+
+from bm25store.errors import StoreClosedError
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from concurrent.futures import Future
-    from typing import TypeVar
-
-    Result = TypeVar("Result")
-
-
-def in_background(work: Callable[..., Result], *arguments: object) -> Future[Result]:
-    """The thread ends with its work, so an abandoned write leaves nothing to shut down."""
     from concurrent.futures import ThreadPoolExecutor
+    from typing import Any
 
-    thread = ThreadPoolExecutor(1, thread_name_prefix="bm25store")
-    future = thread.submit(work, *arguments)
-    thread.shutdown(wait=False)
-    return future
+
+class Worker:
+    """It does one job at a time, on a thread that ends when the worker is dropped.
+
+    So an abandoned write leaves nothing to shut down.
+    """
+
+    _thread: ThreadPoolExecutor | None = None
+    _outcome: Callable[[], Any] | None = None
+
+    def start(self, work: Callable[..., object], *arguments: object) -> None:
+        self.wait()
+        try:
+            if self._thread is None:
+                from concurrent.futures import ThreadPoolExecutor
+
+                self._thread, self._process = ThreadPoolExecutor(1, "bm25store"), getpid()
+            self._outcome = self._thread.submit(work, *arguments).result
+        except RuntimeError:  # once the main thread has ended, executors take no more work
+            self._thread, result = None, work(*arguments)
+            self._outcome = lambda: result
+
+    def wait(self) -> Any:
+        """The last job's result, once; or its exception, every time."""
+        if self._thread is not None and self._process != getpid():
+            raise StoreClosedError("this write cannot go on after a fork; start it again")
+        result = self._outcome() if self._outcome else None
+        self._outcome = None
+        return result

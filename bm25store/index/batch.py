@@ -17,7 +17,7 @@ from cython.cimports.bm25store.native import uint32, uint64
 
 from bm25store import limits
 from bm25store.analysis.tokens import SPARSE_PREFIX
-from bm25store.background import in_background
+from bm25store.background import Worker
 from bm25store.index import packing, streams
 from bm25store.index.inverter import ITEM_GAP
 from bm25store.index.rules import (
@@ -67,8 +67,8 @@ class Batch:
     _scanner: Scanner
     _tape: Tape
     _inverter: Inverter
-    _absorbing: Any  # the future of the inverter's work on `_handed`
-    _handed: Buffer
+    _worker: Any
+    _handed: Buffer  # the tape that the worker has the inverter absorb
     _inverter_bytes: cython.size_t  # before that work
     _documents_before: cython.size_t  # their size then
     _scratch: Buffer  # handed from batch to batch, since fresh memory is slow to touch
@@ -86,7 +86,10 @@ class Batch:
         self._pack, self._room = packing.packer(), BATCH_BYTES
         self._inverter = Inverter(after._inverter.vocabulary.count if after is not None else 0)
         self._tape, self._handed = Tape(), Buffer()
-        self._scanner, self.documents, self._prefixes = Scanner(), BatchDocuments(), {}
+        # A thread keeps the memory that it frees, so each kind of work stays on one.
+        self._worker = after._worker if after is not None else Worker()
+        self.documents = BatchDocuments(after.documents.worker if after is not None else Worker())
+        self._scanner, self._prefixes = Scanner(), {}
         self._scratch = after._scratch if after is not None else Buffer()
         self._lengths, self._field_lengths = Buffer(), Buffer()
         self._ids, self._ordinals = [], {}
@@ -101,20 +104,15 @@ class Batch:
     @cython.ccall
     def is_full(self, fraction: cython.int = 1) -> cython.bint:
         """Whether it has 1 / `fraction` of what a batch may."""
-        held: cython.size_t = 3 * self.documents.memory() + 160 * self.count
+        held: cython.size_t = 4 * self.documents.memory() + 160 * self.count
         unabsorbed: cython.size_t = self._tape.entries.size + self._handed.size
         return fraction * (held + self._inverter_bytes + 3 * unabsorbed) >= self._room
 
     def hand_over(self) -> None:
-        self._wait()
+        self._worker.wait()
+        self._inverter_bytes, self._documents_before = self._inverter.memory(), self.documents.size
         self._handed, self.is_due = self._tape.swap(self._handed), False
-        self._documents_before = self.documents.size
-        self._absorbing = in_background(self._inverter.absorb, self._handed)
-
-    def _wait(self) -> None:
-        if self._absorbing is not None:
-            self._absorbing.result()
-        self._absorbing, self._inverter_bytes = None, self._inverter.memory()
+        self._worker.start(self._inverter.absorb, self._handed)
 
     def add(self, document: Any, vector: bytes = b"") -> None:
         """Take a document whole, or raise and take none of it."""
@@ -226,7 +224,7 @@ class Batch:
 
     def stem(self) -> None:
         """The part of encoding that needs the GIL throughout. No document may follow."""
-        self._wait()
+        self._worker.wait()
         self._inverter.absorb(self._tape.entries)
         self._inverter.stem(self._analyzer.stemmer())
         self._ids, self._ordinals = [], {}

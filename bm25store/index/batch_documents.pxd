@@ -10,7 +10,7 @@ cdef class BatchDocuments:
     cdef Buffer _blocks, _starts, _vectors
     cdef size_t _handed_bytes
     cdef bytes _dictionary
-    cdef object _compressing
+    cdef readonly object worker
 
     cdef int add(self, object document_id, bytes packed, bytes vector) except -1
     cdef size_t memory(self) noexcept

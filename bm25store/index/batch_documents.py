@@ -9,7 +9,6 @@ from cython.cimports.bm25store.index.values import utf8
 from cython.cimports.bm25store.native import Bytes, Words, uint32, uint64
 from cython.cimports.bm25store.storage.stream import stream_over
 
-from bm25store.background import in_background
 from bm25store.index import compression, packing, streams
 from bm25store.index.cache import Cache
 
@@ -17,15 +16,17 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from bm25store.background import Worker
+
 # Documents are compressed this many bytes at a time. The first lot trains the dictionary.
-LOT_BYTES = 4 << 20
+_LOT_BYTES = 4 << 20
 
 
 @cython.final
 @cython.cclass
 class BatchDocuments:
-    def __cinit__(self) -> None:
-        self._waiting, self._ends = DocumentWriter(), Buffer()
+    def __init__(self, worker: Worker) -> None:
+        self._waiting, self._ends, self.worker = DocumentWriter(), Buffer(), worker
         self._blocks, self._starts, self._vectors = Buffer(), Buffer(), Buffer()
 
     def add(self, document_id: Any, packed: bytes, vector: bytes) -> cython.int:
@@ -51,22 +52,19 @@ class BatchDocuments:
             index: uint32 = ordinal - compressed
             packed = self._waiting.packed(ends[index - 1] if index else 0, ends[index])
             return packing.unpack_document(packed, row)
-        self._wait()
+        self.worker.wait()
         starts, blocks = stream_over(self._starts), stream_over(self._blocks)
         record: Record = fetch(starts, blocks, ordinal, Cache(0), Buffer())
         record._decompressor, record.row = Decompressor(self._dictionary), row
         return record.document()
 
-    def compress_if_many(self) -> None:
-        if self._waiting.size() >= LOT_BYTES:
-            self._wait()
+    def start_compressing(self, least_bytes: cython.size_t = _LOT_BYTES) -> None:
+        """Hand the waiting documents to the worker, if they have so many bytes."""
+        if self._waiting.size() >= least_bytes:
+            self.worker.wait()
             self._handed_bytes = self._blocks.size + self._waiting.size()
-            self._compressing = in_background(self._compress, self._waiting)
+            self.worker.start(self._compress, self._waiting)
             self._waiting, self._ends.size = DocumentWriter(), 0
-
-    def _wait(self) -> None:
-        if self._compressing is not None:
-            self._compressing.result()
 
     def _compress(self, lot: DocumentWriter) -> None:
         level = compression.BUILD_LEVEL
@@ -83,7 +81,7 @@ class BatchDocuments:
 
     def encode(self) -> dict[int, bytes | memoryview]:
         """No document may follow."""
-        self._wait()
+        self.worker.wait()
         if self._waiting.count:
             self._compress(self._waiting)
         encoded = {

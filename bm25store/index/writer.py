@@ -7,7 +7,7 @@ from itertools import islice, repeat
 
 from pyroaring import BitMap
 
-from bm25store.background import in_background
+from bm25store.background import Worker
 from bm25store.errors import DocumentError
 from bm25store.index import merging, packing, streams, vectors
 from bm25store.index.batch import Batch
@@ -19,7 +19,6 @@ from bm25store.index.values import Unstorable
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
-    from concurrent.futures import Future
     from contextlib import AbstractContextManager
     from typing import TypeVar
 
@@ -61,7 +60,8 @@ class Writer:
         self._analyzer, self._embed = analyzer, embed
         self._batch = Batch(draft.settings, analyzer)
         self._batch_deleted = BitMap()
-        self._encoding: tuple[Batch, BitMap, list[Future[Encoded]]] | None = None
+        self._encoding: tuple[Batch, BitMap] | None = None
+        self._encoder = Worker()
         self._merge_budget = _MERGE_BUDGET
         self._unmerged = 0
         self._first_without_vector: Document | None = None
@@ -166,7 +166,7 @@ class Writer:
             self._seal()
         else:
             self._batch.hand_over()
-            self._batch.documents.compress_if_many()
+            self._batch.documents.start_compressing()
 
     @_step
     def _seal(self) -> None:
@@ -185,9 +185,10 @@ class Writer:
             return
         if self._append_encoded():
             self.draft.staging.start_flush()
-        documents = in_background(batch.documents.encode)
+        batch.documents.start_compressing(1)
         batch.stem()
-        self._encoding = (batch, deleted, [documents, in_background(batch.encode_terms)])
+        self._encoder.start(batch.encode_terms)
+        self._encoding = (batch, deleted)
 
     @_step
     def _collect(self) -> None:
@@ -200,9 +201,9 @@ class Writer:
         """Wait for the batch that is being encoded, if there is one."""
         if self._encoding is None:
             return False
-        batch, deleted, results = self._encoding
+        batch, deleted = self._encoding
         self._encoding = None
-        self._append(batch, deleted, results.pop().result() | results.pop().result())
+        self._append(batch, deleted, self._encoder.wait() | batch.documents.encode())
         return True
 
     def _append(self, batch: Batch, deleted: BitMap, encoded: Encoded) -> None:

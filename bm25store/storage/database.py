@@ -19,8 +19,8 @@ from bm25store.storage.writer_lock import WriterLock
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
-    from concurrent.futures import Future
 
+    from bm25store.background import Worker
     from bm25store.storage.reading import Pin, Reading
 
 _FOREVER = float("inf")
@@ -236,11 +236,9 @@ class Database:
         if not os.path.samestat(self.status, os.stat(self.path)):
             raise StorageError(f"{self.path!r} was replaced while it was open; open it again")
 
-    def start_write(self, values: Mapping[bytes, bytes]) -> Future[None]:
+    def start_write(self, values: Mapping[bytes, bytes], worker: Worker) -> None:
         """`write` on another thread. This returns once nothing is left of it that needs the GIL."""
         from threading import Event
-
-        from bm25store.background import in_background
 
         holder, is_put = self._writer.holder, Event()
 
@@ -250,10 +248,14 @@ class Database:
                 raise StoreClosedError("this write has been abandoned")
             is_put.set()
 
-        future = in_background(self.write, values, (), before_commit)
-        future.add_done_callback(lambda _: is_put.set())
+        def write() -> None:
+            try:
+                self.write(values, (), before_commit)
+            finally:
+                is_put.set()
+
+        worker.start(write)
         is_put.wait()
-        return future
 
     def write(
         self,

@@ -7,13 +7,12 @@ them yet. Blobs and removals change what readers see, and wait for `commit`.
 
 from __future__ import annotations
 
+from bm25store.background import Worker
 from bm25store.storage import keys
 from bm25store.storage.reading import Reading
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from concurrent.futures import Future
-
     from bm25store.storage.database import Database
 
 _FLUSH_BYTES = 16 << 20
@@ -42,7 +41,7 @@ class Staging:
         self._chunk_bytes = 0
         self._blobs: dict[bytes, bytes] = {}
         self._removed: list[bytes] = []
-        self._flushing: Future[None] | None = None
+        self._flusher = Worker()
 
     def reading(self) -> Reading:
         """Sees the file and the staged streams. `flush` and `commit` come outside it."""
@@ -84,14 +83,13 @@ class Staging:
         """Go on without waiting for the disk."""
         self.finish_flush()
         if self.database.current() is None:
-            self._flushing = self.database.start_write(self._take_chunks())
+            self.database.start_write(self._take_chunks(), self._flusher)
         else:  # inside a search, which another thread would wait for if the map had to grow
             self.database.write(self._take_chunks())
 
     def finish_flush(self) -> None:
         """If the flush failed, so does this, every time."""
-        if self._flushing is not None:
-            self._flushing.result()
+        self._flusher.wait()
 
     def _take_chunks(self) -> dict[bytes, bytes]:
         chunks, self._chunks, self._chunk_bytes = self._chunks, {}, 0

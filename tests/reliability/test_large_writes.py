@@ -3,21 +3,25 @@
 import os
 import resource
 import signal
+import subprocess
+import sys
+import threading
 from random import Random
 
 import pytest
 from reliability_support import bulky, elsewhere, ids, note
 
 import bm25store
+from bm25store.background import Worker
 from bm25store.index import batch
 from bm25store.storage import files
 from bm25store.storage.staging import Staging
-from tools.reliability.children import ChildError
+from tools.reliability.children import ChildError, in_child
 
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(batch, "BATCH_BYTES", 3 << 20)
+    monkeypatch.setattr(batch, "BATCH_BYTES", 6 << 20)
 
 
 def test_it_can_be_read_while_it_is_written(store):
@@ -50,11 +54,11 @@ def test_a_flush_that_outlives_its_writer_is_refused(store, monkeypatch):
 
     def late_start(staging):
         with monkeypatch.context() as patch:
-            patch.setattr("bm25store.background.in_background", record)
-            staging.database.start_write({b"late": b"value"})
+            patch.setattr(Worker, "start", record)
+            staging.database.start_write({b"late": b"value"}, Worker())
 
-    def record(work, *arguments):
-        flushes.append(lambda: work(*arguments))
+    def record(_, work):
+        flushes.append(work)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
@@ -102,3 +106,39 @@ def test_inside_a_search_it_cannot_remap_and_says_so(path, monkeypatch):
         with pytest.raises(bm25store.StoreBusyError, match="inside a search"):
             store.search("write")
         assert store.add(bulky(100)) == 100
+
+
+@pytest.mark.parametrize("launch", ["threading.Thread(target=add).start()", "atexit.register(add)"])
+def test_it_can_outlast_the_main_thread(path, open_store, launch):
+    program = f"""
+import atexit, sys, threading, bm25store
+def add():
+    threading.main_thread().is_alive() and threading.main_thread().join()
+    with bm25store.open(sys.argv[1]) as store:
+        store.add({{"id": n, "text": "kayak " * 20_000}} for n in range(100))
+{launch}
+"""
+    subprocess.run([sys.executable, "-c", program, path], check=True, timeout=60)
+    assert len(open_store()) == 100
+
+
+def test_a_forked_child_cannot_go_on_with_it(store):
+    with store.transaction() as transaction:
+        transaction.add(bulky(50))
+        with pytest.raises(ChildError, match="StoreClosedError"):
+            in_child(transaction.add, bulky(50), patience=20)
+    assert len(store) == 50
+
+
+def test_its_threads_end_with_it(store):
+    before, started = set(threading.enumerate()), set()
+
+    def documents():
+        yield from bulky(100)
+        started.update(set(threading.enumerate()) - before)
+
+    store.add(documents())
+    assert started
+    for thread in started:
+        thread.join(10)
+        assert not thread.is_alive()
