@@ -84,7 +84,7 @@ class BatchDocuments:
         self.worker.wait()
         if self._waiting.count:
             self._compress(self._waiting)
-        encoded = {
+        encoded: dict[int, bytes | memoryview] = {
             streams.DOCUMENTS: memoryview(self._blocks),
             streams.DOCUMENT_STARTS: memoryview(self._starts),
             streams.DICTIONARY: self._dictionary,

@@ -63,10 +63,11 @@ def copy_documents(
         streams.VECTORS: b"".join(vectors),
     }
     if writer.count:
-        written = writer.finish(
+        blocks, starts = writer.finish(
             dictionary, level, output.documents, output.sizes[streams.DOCUMENTS]
         )
-        added[streams.DOCUMENTS], added[streams.DOCUMENT_STARTS] = map(memoryview, written)
+        added[streams.DOCUMENTS] = memoryview(blocks)
+        added[streams.DOCUMENT_STARTS] = memoryview(starts)
     return added, writer.count, number, work
 
 

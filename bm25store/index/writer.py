@@ -240,7 +240,8 @@ class Writer:
     def find(self, key: bytes) -> Document | None:
         ordinal = next(self._in_batch(key), None)
         if ordinal is not None:
-            return self._batch.documents.document(ordinal)
+            waiting: Document = self._batch.documents.document(ordinal)
+            return waiting
         self._collect()
         with self.draft.reading() as view:
             numbers = view.holders(view.look_up(key))
