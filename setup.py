@@ -30,6 +30,7 @@ extensions = [
     )
     for path in sorted(Path("bm25store").rglob("*.py"))
     if "import cython" in path.read_text(encoding="utf-8").splitlines()
+    and not (os.name == "nt" and path.stem.endswith("_posix"))
 ]
 
 # Cython does not see every way in which a module cimports another, so any change to a shared

@@ -22,7 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from bm25store.evaluation import evaluate, tune
     from bm25store.ingest import index_folder
-    from bm25store.maintenance import rebuild, verify
+    from bm25store.maintenance import rebuild, restore, verify
     from bm25store.query.nodes import And, Fuzzy, Not, Or, Phrase, Prefix, Query, Term
     from bm25store.query.parser import parse
     from bm25store.reader import Reader
@@ -42,7 +42,7 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "evaluation": "evaluate tune",
     "ingest": "index_folder",
-    "maintenance": "rebuild verify",
+    "maintenance": "rebuild restore verify",
     "query.nodes": "And Fuzzy Not Or Phrase Prefix Query Term",
     "query.parser": "parse",
     "reader": "Reader",
@@ -103,6 +103,7 @@ __all__ = [
     "open",
     "parse",
     "rebuild",
+    "restore",
     "salvage",
     "tune",
     "verify",

@@ -8,11 +8,11 @@ from bm25store.analysis import analyzers
 from bm25store.analysis.queries import QueryAnalyzer
 from bm25store.analysis.stemming import stemmer
 from bm25store.errors import ReadOnlyError, SettingsError, StoreClosedError, UsageError
-from bm25store.index.catalog import catalog_of, first_values, read_manifest
+from bm25store.index.catalog import catalog_of
 from bm25store.index.rules import describe
 from bm25store.index.settings import Settings, is_number
 from bm25store.search import scorers
-from bm25store.storage import registry
+from bm25store.storage.database import acquire
 from bm25store.storage.reading import Reading
 
 TYPE_CHECKING = False
@@ -48,20 +48,28 @@ class Handle:
         self.tokenize, self.embed, self.timeout = tokenize, embed, timeout
         self.readonly = readonly or immutable
         self._prepared: tuple[Settings, QueryAnalyzer, scorers.Scorer] | None = None
-        self.database = registry.acquire(
-            path_text(path),
-            first_values=None if new is None or self.readonly else lambda: first_values(new()),
-            locked=not immutable,
-            timeout=timeout,
-        )
+        self.database = acquire(path_text(path), immutable=immutable)
         self._open = [True]  # popping it is atomic, so two threads cannot both close
         self.closed = False
+        try:
+            if new is not None and not self.readonly and _is_missing(self.database.path):
+                self._create(new)
+            self.settings()
+        except BaseException:
+            self.close()
+            raise
+
+    def _create(self, new: Callable[[], Settings]) -> None:
+        from bm25store.index.copying import start_store
+        from bm25store.storage.replacing import create
+
+        create(self.database, lambda target: start_store(new(), target), self.timeout)
 
     def close(self) -> None:
         if not self.closed:
             self.closed = True
             if self._open and self._open.pop():
-                registry.release(self.database)
+                self.database.close()
 
     __del__ = close
 
@@ -80,7 +88,7 @@ class Handle:
     def settings(self) -> Settings:
         self.require_open()
         with Reading(self.database) as reading:
-            return catalog_of(self.database).settings(reading, read_manifest(reading))
+            return catalog_of(reading).settings(reading)
 
     def prepared(self, settings: Settings) -> tuple[Settings, QueryAnalyzer, scorers.Scorer]:
         """The analysis and the default scorer for these settings, which a commit may change."""
@@ -134,6 +142,10 @@ def reshaped(
         stemmer(language)
         settings = settings.replace(language=language)
     return settings.with_fields(fields)
+
+
+def _is_missing(path: str) -> bool:
+    return not os.path.isfile(path) or not os.path.getsize(path)
 
 
 def path_text(path: Path) -> str:

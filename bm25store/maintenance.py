@@ -1,9 +1,10 @@
-"""Operations on a whole store: rebuilding, merging, checking, compacting and backing up."""
+"""Operations on a whole store: rebuilding, merging, checking, compacting, backing up, restoring."""
 
 from __future__ import annotations
 
 import os
-from contextlib import closing, contextmanager
+from contextlib import closing
+from functools import partial
 
 from bm25store.analysis import analyzers
 from bm25store.errors import DocumentError, SettingsError, UsageError
@@ -16,18 +17,22 @@ from bm25store.index.vectors import embedder_name
 from bm25store.index.writer import Writer
 from bm25store.search import scorers
 from bm25store.snapshot import Snapshot, documents_with_rows
-from bm25store.storage import files, inspection, registry
+from bm25store.storage import files, inspection, replacing
+from bm25store.storage.database import acquire
+from bm25store.storage.pages import Pages
 from bm25store.storage.reading import Reading
+from bm25store.storage.writing import writing
 from bm25store.transaction import drafting
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterable
 
     from bm25store.analysis.analyzers import Tokenize
     from bm25store.handle import Path
     from bm25store.index.settings import Fields
     from bm25store.index.vectors import Embed
+    from bm25store.storage.writing import Writing
 
 
 def rebuild(
@@ -96,12 +101,12 @@ def merge(handle: Handle, paths: Iterable[Path]) -> int:
     with drafting(handle) as draft:
         for path in paths:
             with closing(Handle(path, readonly=True)) as other:
-                if other.database is handle.database:
-                    raise UsageError(
-                        f"cannot merge {other.database.path!r} into itself; name other stores"
-                    )
                 with Reading(other.database) as reading:
-                    view = catalog_of(other.database).view(reading)
+                    if os.path.samestat(reading.file.status, draft.staging.turn.file.status):
+                        raise UsageError(
+                            f"cannot merge {other.database.path!r} into itself; name other stores"
+                        )
+                    view = catalog_of(reading).view(reading)
                     draft.settings = _joint(
                         draft.settings, view.settings, other.database.path, view.documents
                     )
@@ -147,78 +152,56 @@ def _joint(ours: Settings, theirs: Settings, path: str, documents: int) -> Setti
 
 
 def verify(path: Path) -> None:
-    """`Store.check`, for a file so damaged that opening it might not be safe."""
-    resolved = os.path.realpath(path_text(path))
-    immutable = not os.access(os.path.dirname(resolved), os.W_OK)
-    with closing(Handle(resolved, readonly=True, immutable=immutable)) as handle:
+    """`Store.check`, for a store that will not open."""
+    with closing(Handle(path, immutable=True)) as handle:
         check(handle)
 
 
 def check(handle: Handle) -> None:
     handle.require_open()
-    database = handle.database
-    with _as_ours(database.path), Reading(database) as reading:
-        database.require_in_place()
-        inspection.verify_pages(database.path)
-        view = checking.fresh_view(reading)
+    with Reading(handle.database) as reading:
+        view = checking.surveyed_view(reading)
         unknown = view.settings.analyzer == analyzers.FUNCTION and handle.tokenize is None
-        checking.check(
-            reading, view, None if unknown else handle.prepared(view.settings)[1].analyzer
-        )
+        checking.check(view, None if unknown else handle.prepared(view.settings)[1].analyzer)
 
 
 def compact(handle: Handle) -> None:
-    database = handle.database
-    with drafting(handle), _draft_file(database.path) as draft:
-        database.require_alone()
-        database.share()
-        files.create(draft, {})
-        target = registry.acquire(draft, locked=False, private=True)
-        try:
-            with Reading(database) as reading:
-                copying.compact_into(catalog_of(database).view(reading), target)
-        finally:
-            registry.release(target)
-        database.replace_with(draft)
+    def fill(target: Writing) -> None:
+        with turn.reading() as reading:
+            copying.compact_into(catalog_of(reading).view(reading), target)
+        turn.require_unchanged()
+
+    handle.require_writable()
+    with writing(handle.database, handle.timeout) as turn:
+        replacing.replace(turn, fill)
 
 
 def backup(handle: Handle, path: Path) -> None:
     handle.require_open()
-    database = handle.database
     target = os.path.realpath(path_text(path))
     if os.path.exists(target):
         raise UsageError(
             f"{target!r} exists, and a backup never overwrites; remove it or choose another name"
         )
-    with _draft_file(target) as draft:
-        with (
-            open(files.create_private(draft), "wb") as file,
-            Reading(database),
-        ):
-            database.copy_to(file.fileno())
-        try:
-            files.publish(draft, target, like=os.stat(database.path))
-        except OSError:
-            files.remove(target)  # it may be in place, but is not known to be durable
-            raise
+    with Reading(handle.database) as reading:
+        view = catalog_of(reading).view(reading)
+        replacing.write_new(target, partial(copying.copy_into, view), reading.tree.pages.status)
 
 
-@contextmanager
-def _draft_file(path: str) -> Iterator[str]:
-    """A failure leaves no draft behind."""
-    draft = files.draft_path(path)
-    with _as_ours(path):
-        try:
-            yield draft
-        except BaseException:
-            files.remove(draft)
-            raise
-
-
-@contextmanager
-def _as_ours(path: str) -> Iterator[None]:
-    """Report the system's failures as our own errors."""
-    try:
-        yield
-    except files.FAILURES as error:
-        raise files.translated(error, path) from error
+def restore(path: Path, backup: Path, *, timeout: float = 30.0) -> None:
+    """`Store.restore`, for a store that is missing or too damaged to open."""
+    with (
+        closing(Handle(backup, immutable=True, timeout=timeout)) as source,
+        closing(acquire(path_text(path))) as database,
+        Reading(source.database) as reading,
+    ):
+        view = checking.surveyed_view(reading)
+        with files.as_our_errors(database.path):
+            files.touch(database.path)
+        with writing(database, timeout) as turn, files.as_our_errors(database.path):
+            if os.path.samestat(turn.file.status, reading.file.status):
+                raise UsageError(f"cannot restore {database.path!r} from itself; name a backup")
+            if (pages := Pages(turn.file.descriptor)).file_size:
+                remedy = "check the path, and if it is the store, remove it and restore again"
+                inspection.require_ours(pages, database.path, remedy)
+            replacing.replace(turn, partial(copying.copy_into, view))

@@ -43,7 +43,7 @@ class Salvage:
     def __iter__(self) -> Iterator[Document]:
         self.lost = 0
         try:
-            with open(files.open_descriptor(self._path, create=False), "rb") as file:
+            with open(files.open_descriptor(self._path), "rb") as file:
                 pages = Pages(file.fileno())
                 wreck, manifest = self._latest_readable(pages)
                 for info in manifest.segments:
@@ -56,7 +56,6 @@ class Salvage:
             raise files.translated(error, self._path) from error
 
     def _latest_readable(self, pages: Pages) -> tuple[Wreck, Manifest]:
-        pages.check_headers()
         for header in sorted(pages.headers, key=lambda header: -pages.commit_of(header.root)):
             wreck = Wreck(pages, header)
             inspection.refuse_newer(wreck.marker, self._path)
@@ -68,7 +67,7 @@ class Salvage:
         inspection.require_ours(Pages(pages.descriptor), self._path)
         raise CorruptStoreError(
             f"nothing can be salvaged from {self._path!r}, which has lost its list of contents; "
-            "restore a backup"
+            "put back a backup with `bm25store restore`"
         )
 
     def _segment(self, wreck: Wreck, info: SegmentInfo) -> Iterator[Document]:

@@ -8,7 +8,7 @@ from bm25store.index.documents import Neighbours
 from bm25store.index.packing import with_computed_vector
 from bm25store.reader import Reader
 from bm25store.search.filters import matching
-from bm25store.storage.reading import Pin
+from bm25store.storage.reading import Pin, Reading
 from bm25store.vantage import Vantage
 
 TYPE_CHECKING = False
@@ -26,13 +26,16 @@ _BATCH_BYTES = 1 << 18
 
 
 class Snapshot(Reader):
-    """While it is open the file cannot reuse the pages that it sees, so end it when done."""
+    """While it is open the file cannot reuse the room of what it sees, so end it when done."""
 
     def __init__(self, handle: Handle) -> None:
         self._pin = Pin(handle.database)
         super().__init__(handle, Vantage(handle, self._pin))
-        with self._vantage.viewing() as view:
-            self._pin.protects = [info.id for info in view.manifest.segments]
+        handle.require_open()
+        with Reading(handle.database) as reading:
+            self._pin.attach(reading.file)
+            with self._vantage.viewing() as view:
+                self._pin.keep(view.manifest.state)
 
     def __enter__(self) -> Self:
         return self

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from bm25store.errors import SettingsError, StoreBusyError
+from bm25store.errors import SettingsError
 from bm25store.handle import Handle, analyzer_for, reshaped
 from bm25store.index.settings import Settings, word_list
 from bm25store.reader import Reader
@@ -117,8 +117,9 @@ class Store(Reader):
         return until_the_end()
 
     def stats(self) -> dict[str, Any]:
-        with self._vantage.viewing() as view:
-            settings, file_bytes = view.settings, self._handle.database.file_bytes()
+        visit = self._vantage.viewing()
+        with visit as view:
+            settings, file_bytes = view.settings, visit.tree.pages.file_size  # type: ignore[attr-defined]
         return {
             "documents": view.documents,
             "deleted": sum(info.deleted for info in view.manifest.segments),
@@ -208,20 +209,13 @@ class Store(Reader):
 
     def discard(self) -> bool:
         """Close, and remove the file if it has no documents and nobody else has it open."""
-        from bm25store.storage import files
+        from bm25store.storage.replacing import remove_if_unshared
         from bm25store.transaction import drafting
 
-        database = self._handle.database
         with self, drafting(self._handle) as draft:
-            if draft.base.documents or database.users > 2:  # this handle and its draft
+            if draft.base.documents or self._handle.database.users > 2:  # this handle and its draft
                 return False
-            try:
-                database.require_alone()
-                files.remove(files.lock_path(database.path))
-                files.remove(database.path)
-            except (StoreBusyError, PermissionError):  # Windows keeps a file that is open
-                return False
-        return True
+            return remove_if_unshared(draft.staging.turn)
 
     def rebuild(
         self,
@@ -255,7 +249,14 @@ class Store(Reader):
         compact(self._handle)
 
     def backup(self, path: Path) -> None:
-        """Copy the latest commit to a new file, while writers go on."""
+        """Copy the live documents to a new file, while writers go on."""
         from bm25store.maintenance import backup
 
         backup(self._handle, path)
+
+    def restore(self, backup: Path) -> None:
+        """Become a copy of a backup, in one commit that every open handle follows."""
+        from bm25store.maintenance import restore
+
+        self._handle.require_writable()
+        restore(self.path, backup, timeout=self._handle.timeout)

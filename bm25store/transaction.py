@@ -11,7 +11,7 @@ from bm25store.index.draft import Draft
 from bm25store.index.rules import describe, key_of
 from bm25store.index.writer import Writer
 from bm25store.search.filters import matching
-from bm25store.storage import registry
+from bm25store.storage.writing import writing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,16 +29,8 @@ if TYPE_CHECKING:
 def drafting(handle: Handle) -> Iterator[Draft]:
     """Hold the writer lock. A draft that is not committed is simply forgotten."""
     handle.require_writable()
-    database = handle.database
-    registry.retain(database)
-    try:
-        database.lock_writer(handle.timeout)
-        try:
-            yield Draft(database)
-        finally:
-            database.unlock_writer()
-    finally:
-        registry.release(database)
+    with writing(handle.database, handle.timeout) as turn:
+        yield Draft(turn)
 
 
 def new_writer(handle: Handle, draft: Draft) -> Writer:

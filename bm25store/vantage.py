@@ -1,16 +1,16 @@
-"""How a reading call begins. While no commit comes, it costs only LMDB's read transaction."""
+"""How a reading call begins. While no commit comes, it costs three system calls."""
 
 from __future__ import annotations
 
 import cython
 from cython.cimports.bm25store.analysis.queries import QueryAnalyzer
 from cython.cimports.bm25store.index.view import View
-from cython.cimports.bm25store.native import uint64
 from cython.cimports.bm25store.search.scoring import Formula
 from cython.cimports.bm25store.search.searcher import new_searcher
 from cython.cimports.bm25store.storage.reading import Reading
+from cython.cimports.bm25store.storage.tree import Tree
 
-from bm25store.index.catalog import catalog_of
+from bm25store.index.catalog import catalog_of, require_kept
 from bm25store.search.scorers import Scorer, not_a_scorer
 
 TYPE_CHECKING = False
@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 class _Sight:
     """One state as a reader last saw it. What a search needs is added by the first search."""
 
-    state: uint64
-    epoch: uint64
+    tree: Tree  # the last in which it was found
+    state: Any
     view: View
     analysis: QueryAnalyzer
     formula: Formula  # of the saved scorer
@@ -61,21 +61,26 @@ class Vantage:
         if self._handle.closed:
             self._handle.require_open()
         visit: _Visit = _Visit.__new__(_Visit)
-        visit.vantage, visit.database, visit._pin = self, self._database, self._pin
+        visit.vantage, visit._database, visit._pin = self, self._database, self._pin
         return visit
 
     @cython.cfunc
     def look(self, reading: Reading) -> _Sight:
         last: _Sight = self._sight
-        pinned: cython.bint = last is not None and self._pin is not None
-        epoch: uint64 = self._database.epoch
-        if last is not None and last.epoch == epoch and (pinned or last.state == reading.state):
+        if last is not None and self._pin is not None:
+            reading.hold(last.state)  # in case another thread ends the snapshot
+            if last.tree is not reading.tree:
+                require_kept(reading, last.view)
+                last.tree = reading.tree
             return last
-        catalog = catalog_of(self._database)
-        sight: _Sight = _Sight.__new__(_Sight)
-        sight.state, sight.epoch = reading.state, epoch
-        sight.view = catalog.reopened(reading, last.view) if pinned else catalog.view(reading)
-        self._sight = sight
+        if last is not None and last.tree is reading.tree and reading.hold(last.state):
+            return last
+        view: View = catalog_of(reading).view(reading)
+        sight: _Sight = last
+        if last is None or last.view is not view:
+            sight = _Sight.__new__(_Sight)
+            sight.view, sight.state = view, view.manifest.state
+        sight.tree, self._sight = reading.tree, sight
         return sight
 
     @cython.cfunc

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bm25store.errors import StoreBusyError
+from bm25store.errors import StorageError
 from bm25store.index import streams
 from bm25store.index.cache import Cache
 from bm25store.index.manifest import Manifest
@@ -13,74 +13,121 @@ from bm25store.storage import keys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeVar
+
     from bm25store.index.manifest import SegmentInfo
-    from bm25store.storage.database import Database
+    from bm25store.storage.open_file import OpenFile
     from bm25store.storage.reading import Reading, Values
+    from bm25store.storage.tree import Tree
+
+    T = TypeVar("T")
 
 CACHE_BYTES = 48 << 20
 
 
 class Catalog:
-    """Knows only committed segments, so a rollback cannot leave anything stale in it."""
+    """Knows only committed segments, so a rollback cannot leave anything stale in it.
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    Nor can a backup that is copied over the file: what it reuses, it first finds in the new tree.
+    """
+
+    def __init__(self) -> None:
         self._decoded = Cache(CACHE_BYTES)
-        self._latest: tuple[int, View | None] = (-1, None)
-        self._settings: tuple[int, Settings | None] = (-1, None)
-        self._segments: dict[int, Segment] = {}
-        self._deletes: dict[tuple[int, int], Deletes] = {}
+        self._latest: tuple[Tree | None, View | None] = (None, None)
+        self._blobs: dict[bytes, tuple[list[int], Any]] = {}
 
     def view(self, reading: Reading) -> View:
-        state, view = self._latest
-        if state != reading.state or view is None:
-            manifest = read_manifest(reading)
-            segments = [self.segment(info) for info in manifest.segments]
-            deletes = [self._deletes_of(reading, info) for info in manifest.segments]
-            view = View(manifest, self.settings(reading, manifest), segments, deletes)
-            self._segments = {segment.id: segment for segment in segments}
-            self._deletes = {
-                (info.id, info.deleted): dead
-                for info, dead in zip(manifest.segments, deletes, strict=True)
-                if dead is not None
-            }
-            self._latest = (reading.state, view)
+        """The latest state, which the reading then holds."""
+        tree, view = self._latest
+        if tree is not reading.tree or view is None or not reading.hold(view.manifest.state):
+            view = reading.steadily(lambda: self.look(reading))
+            self._latest = (reading.tree, view)
         return view
 
-    def reopened(self, reading: Reading, old: View) -> View:
-        """An earlier view again, after the map has moved and its addresses with it."""
-        for info in old.manifest.segments:
-            prefix = keys.segment_prefix(info.id)
-            if not next(reading.keys_from(prefix), b"").startswith(prefix):
-                raise StoreBusyError(
-                    "the file had to be mapped again, and another process has since merged "
-                    "away what this snapshot saw; begin a new one, or allow more address space"
-                )
-        segments = list(map(self.segment, old.manifest.segments))
-        return View(old.manifest, old.settings, segments, old.deletes)
+    def settings(self, reading: Reading) -> Settings:
+        """Without the cost of a view."""
+        return reading.steadily(lambda: self._manifest_and_settings(reading)[1])
 
-    def settings(self, reading: Reading, manifest: Manifest) -> Settings:
-        version, settings = self._settings
-        if version != manifest.settings_version or settings is None:
-            settings = Settings.unpack(reading.blob(keys.SETTINGS))
-            self._settings = (manifest.settings_version, settings)
-        return settings
+    def look(self, reading: Reading) -> View:
+        """The state in the reading's tree. It counts only if that is still the latest."""
+        manifest, settings = self._manifest_and_settings(reading)
+        reading.hold(manifest.state)
+        deleted = {_deletes_prefix(info): info for info in manifest.segments if info.deleted}
+        found = {
+            info.id: self._decoded_blob(reading, prefix, read_deletes, info)
+            for prefix, info in deleted.items()
+        }
+        for prefix in set(self._blobs).difference(deleted, (keys.MANIFEST, keys.SETTINGS)):
+            self._blobs.pop(prefix, None)
+        deletes = [found.get(info.id) for info in manifest.segments]
+        segments, last = self._segments(reading, manifest), self._latest[1]
+        parts = (manifest, settings, segments, deletes)
+        if last and parts == (last.manifest, last.settings, last.segments, last.deletes):
+            return last
+        return View(*parts)
 
-    def segment(self, info: SegmentInfo) -> Segment:
-        return self._segments.get(info.id) or open_segment(self._database, info, self._decoded)
+    def _manifest_and_settings(self, reading: Reading) -> tuple[Manifest, Settings]:
+        manifest = self._decoded_blob(reading, keys.MANIFEST, read_manifest)
+        return manifest, self._decoded_blob(reading, keys.SETTINGS, _read_settings)
 
-    def _deletes_of(self, reading: Reading, info: SegmentInfo) -> Deletes | None:
-        if not info.deleted:
-            return None
-        return self._deletes.get((info.id, info.deleted)) or read_deletes(reading, info)
+    def _decoded_blob(
+        self, reading: Reading, prefix: bytes, read: Callable[..., T], *arguments: object
+    ) -> T:
+        tree, mark = reading.tree, reading.blob_mark(prefix)
+        known_mark, decoded = self._blobs.get(prefix, (None, None))
+        if known_mark != mark:
+            decoded = read(reading, *arguments)
+            if tree is reading.tree:  # else the mark may be another's
+                self._blobs[prefix] = (mark, decoded)
+        return decoded  # type: ignore[return-value]
+
+    def _segments(self, reading: Reading, manifest: Manifest) -> list[Segment]:
+        last = self._latest[1]
+        known = {segment.id: segment for segment in last.segments} if last else {}
+        for info in manifest.segments:
+            if info.id in known and not known[info.id].is_in(reading.tree, info):
+                if reading.tree.is_latest():  # else this look will be repeated
+                    self._decoded, self._latest = Cache(CACHE_BYTES), (None, None)
+                known = {}
+        return [
+            known.get(info.id) or open_segment(reading.file, info, self._decoded)
+            for info in manifest.segments
+        ]
 
 
-def catalog_of(database: Database) -> Catalog:
-    """Ask anew in each reading: a change of the map discards it."""
-    catalog = database.cache.get("catalog")
+def catalog_of(reading: Reading) -> Catalog:
+    catalog = reading.file.cache.get("catalog")
     if catalog is None:
-        catalog = database.cache["catalog"] = Catalog(database)
+        catalog = reading.file.cache["catalog"] = Catalog()
     return catalog  # type: ignore[return-value]
+
+
+def require_kept(reading: Reading, view: View) -> None:
+    """Writers keep a snapshot's segments, but a backup that is copied over the file does not."""
+
+    def is_kept() -> bool:
+        manifest = read_manifest(reading)
+        listed = {info.id: info for info in manifest.segments}
+        return manifest.state >= view.manifest.state and all(
+            (info.id in listed or info.id in manifest.retired)
+            and segment.is_in(reading.tree, listed.get(info.id, info))
+            for info, segment in zip(view.manifest.segments, view.segments, strict=True)
+        )
+
+    if not reading.steadily(is_kept):
+        raise StorageError(
+            f"{reading.file.path!r} has been overwritten since this snapshot or iteration began; "
+            "begin a new one"
+        )
+
+
+def _read_settings(reading: Values) -> Settings:
+    return Settings.unpack(reading.blob(keys.SETTINGS))
+
+
+def _deletes_prefix(info: SegmentInfo) -> bytes:
+    return keys.stream_prefix(info.id, streams.DELETES)
 
 
 def read_manifest(reading: Values) -> Manifest:
@@ -90,16 +137,7 @@ def read_manifest(reading: Values) -> Manifest:
 def read_deletes(reading: Values, info: SegmentInfo) -> Deletes:
     from pyroaring import BitMap
 
-    bitmap = BitMap.deserialize(reading.blob(keys.stream_prefix(info.id, streams.DELETES)))
+    bitmap = BitMap.deserialize(reading.blob(_deletes_prefix(info)))
     if len(bitmap) != info.deleted or bitmap.max() >= info.documents:
         raise keys.damaged(f"the deletes of segment {info.id} disagree with the manifest")
     return Deletes(bitmap, info.documents)
-
-
-def first_values(settings: Settings) -> dict[bytes, bytes]:
-    """What a new store holds."""
-    from bm25store.storage.staging import sealed_blob
-
-    return sealed_blob(keys.MANIFEST, Manifest().pack()) | sealed_blob(
-        keys.SETTINGS, settings.pack()
-    )

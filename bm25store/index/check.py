@@ -11,25 +11,34 @@ from bm25store.index.digest import digest
 from bm25store.index.documents import Neighbours
 from bm25store.index.key_merge import superseded
 from bm25store.index.segment import segment_in_memory
-from bm25store.storage import keys
+from bm25store.storage import inspection, keys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from bm25store.analysis.analyzers import Analyzer
+    from bm25store.index.manifest import Manifest
     from bm25store.index.view import View
     from bm25store.storage.reading import Reading
 
 
-def fresh_view(reading: Reading) -> View:
-    """One that trusts nothing that this process has read before."""
-    return Catalog(reading.database).view(reading)
+def surveyed_view(reading: Reading) -> View:
+    """Verify LMDB's pages and every value, and give a view that trusts nothing read before."""
+
+    def look() -> tuple[View, list[bytes]]:
+        inspection.require_sound(reading.tree.pages, reading.file.path)
+        return Catalog().look(reading), reading.tree.keys(b"")
+
+    view, present = reading.steadily(look)
+    _check_keys(view.manifest, set(present) - {keys.FORMAT})
+    for key in present[1:]:
+        reading.verify(key)
+    return view
 
 
-def check(reading: Reading, view: View, analyzer: Analyzer | None) -> None:
+def check(view: View, analyzer: Analyzer | None) -> None:
     """Without the analyzer, postings are checked only against themselves."""
-    _check_keys(reading, view)
     for index, info in enumerate(view.manifest.segments):
         segment, dead = view.segments[index], view.deletes[index]
         live = (
@@ -44,12 +53,10 @@ def check(reading: Reading, view: View, analyzer: Analyzer | None) -> None:
         raise keys.damaged("two live documents have the same id")
 
 
-def _check_keys(reading: Reading, view: View) -> None:
-    manifest = view.manifest
+def _check_keys(manifest: Manifest, present: set[bytes]) -> None:
     known = {info.id for info in manifest.segments}
     known.update(manifest.retired, (merge.output.id for merge in manifest.merges))
-    for key in reading.keys_from(keys.FORMAT + b"\0"):
-        reading.chunk(key)
+    for key in present:
         # Those past `next_segment` are a writer's, at work or crashed.
         if (
             key.startswith(keys.SEGMENTS)
@@ -62,7 +69,7 @@ def _check_keys(reading: Reading, view: View) -> None:
         for stream, size in enumerate(info.sizes):
             for number in range(-(-size // keys.CHUNK_BYTES)):
                 key = keys.chunk_key(keys.stream_prefix(info.id, stream), number)
-                if next(reading.keys_from(key), None) != key:
+                if key not in present:
                     raise keys.damaged(f"the value under key {key.hex()} is missing")
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from pyroaring import BitMap
 
-from bm25store.index import merge_policy, merging, packing, streams
+from bm25store.index import merge_policy, merging, packing, retirement, streams
 from bm25store.index.cache import Cache
 from bm25store.index.catalog import CACHE_BYTES, catalog_of
 from bm25store.index.key_merge import superseded
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
     from bm25store.index.settings import Settings
-    from bm25store.storage.database import Database
+    from bm25store.storage.writing import Writing
 
 
 class Draft:
@@ -31,18 +31,19 @@ class Draft:
     in one pass.
     """
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        self.staging = Staging(database)
+    def __init__(self, turn: Writing) -> None:
+        self.staging = Staging(turn)
         with self.staging.reading() as reading:
-            self.base = catalog_of(database).view(reading)
+            self.base = catalog_of(reading).view(reading)
             first_unused = keys.segment_prefix(self.base.manifest.next_segment)
-            abandoned = {key[: len(first_unused)] for key in reading.keys_from(first_unused)}
-        if abandoned:  # by a writer that crashed or rolled back
-            database.write({}, abandoned)
-        self.manifest: Manifest = self.base.manifest.copy()
+            unpublished = reading.tree.keys(keys.SEGMENTS, first_unused)
+        if unpublished:  # by a writer that crashed or rolled back
+            turn.write({}, {key[: len(first_unused)] for key in unpublished})
+        self.manifest: Manifest = self.base.manifest.successor()
+        self.manifest.retired = retirement.remove_unread(self.base.manifest, self.staging)
+        self._untouched = self.manifest.copy()
         self.settings: Settings = self.base.settings
-        self._committed = {info.id for info in self.manifest.segments}
+        self._open = {segment.id: segment for segment in self.base.segments}
         self._deletes: dict[int, Deletes] = {
             info.id: dead
             for info, dead in zip(self.manifest.segments, self.base.deletes, strict=True)
@@ -50,7 +51,6 @@ class Draft:
         }
         self._deletes_changed: set[int] = set()
         self._settled = len(self.manifest.segments)
-        self._own: dict[tuple[int, int], Segment] = {}
         self._own_cache = Cache(CACHE_BYTES // 4)
 
     @contextmanager
@@ -65,12 +65,9 @@ class Draft:
         )
 
     def _segment(self, info: SegmentInfo) -> Segment:
-        if info.id in self._committed:
-            return catalog_of(self._database).segment(info)
-        key = (info.id, self._database.epoch)
-        if key not in self._own:
-            self._own[key] = open_segment(self._database, info, self._own_cache)
-        return self._own[key]
+        if info.id not in self._open:
+            self._open[info.id] = open_segment(self.staging.turn.file, info, self._own_cache)
+        return self._open[info.id]
 
     def append(self, info: SegmentInfo, deleted: BitMap | None = None) -> None:
         """Take in a segment whose streams are staged, and whose totals count every document."""
@@ -120,7 +117,9 @@ class Draft:
             self.manifest.segments = [info for info in self.manifest.segments if info.id not in ids]
             self.manifest.retired += ids
             self._deletes_changed.difference_update(ids)
-            self._own = {key: segment for key, segment in self._own.items() if key[0] not in ids}
+            for segment in ids:
+                self._open.pop(segment, None)
+                self._deletes.pop(segment, None)
         self._settled = len(self.manifest.segments)
 
     def _merging(self) -> set[int]:
@@ -190,16 +189,16 @@ class Draft:
         if self.settings is not self.base.settings:
             manifest.settings_version += 1
             self.staging.put_blob(keys.SETTINGS, self.settings.pack())
-        elif vars(manifest) == vars(self.base.manifest):
+        elif vars(manifest) == vars(self._untouched):
             return
         for segment in self._deletes_changed:
             bitmap = self._deletes[segment].bitmap.copy()
             bitmap.run_optimize()
             self.staging.put_blob(keys.stream_prefix(segment, streams.DELETES), bitmap.serialize())
-        protected = {segment for pin in list(self._database.pins) for segment in pin.protects}
-        for segment in set(manifest.retired) - protected:
-            self.staging.remove(keys.segment_prefix(segment))
-        manifest.retired = [segment for segment in manifest.retired if segment in protected]
+        for segment in manifest.retired:
+            if segment >= self.base.manifest.next_segment:  # no reader has ever seen it
+                self.staging.remove(keys.segment_prefix(segment))
+        manifest.retired = [id for id in manifest.retired if id < self.base.manifest.next_segment]
         self.staging.put_blob(keys.MANIFEST, manifest.pack())
         self.staging.commit()
 

@@ -6,6 +6,7 @@ It is msgpack: each class here is an array of its attributes, in order.
 from __future__ import annotations
 
 from collections import namedtuple
+from os import urandom
 
 from bm25store.index import packing, streams
 
@@ -59,6 +60,19 @@ class Manifest:
 
     def copy(self) -> Manifest:
         return Manifest._from(self._values())
+
+    @property
+    def state(self) -> int:
+        """Its number: above those of all earlier manifests, and above its segments' ids."""
+        return self.next_segment
+
+    def successor(self) -> Manifest:
+        """The start of the next one. It skips some ids at random, so that when a backup is put
+        back and written to, no new segment can pass for one that a reader remembers.
+        """
+        manifest = self.copy()
+        manifest.next_segment += 1 + int.from_bytes(urandom(3))
+        return manifest
 
     def new_segment(self) -> int:
         self.next_segment += 1

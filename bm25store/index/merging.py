@@ -53,7 +53,7 @@ def advance(
         size = output.sizes[streams.DICTIONARY]
         with target.reading():
             prefix = keys.stream_prefix(output.id, streams.DICTIONARY)
-            dictionary = Stream(target.database, prefix, size).read(0, size)
+            dictionary = Stream(target.turn.file, prefix, size).read(0, size)
         added, copied, next_document, work = copy_documents(
             inputs, merge.next_document, budget, output, dictionary, level
         )

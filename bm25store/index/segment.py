@@ -21,6 +21,7 @@ from cython.cimports.bm25store.native import (
     uint64,
 )
 from cython.cimports.bm25store.storage.stream import Source, Stream, stream_over, view
+from cython.cimports.bm25store.storage.tree import Tree
 
 from bm25store.index import streams
 from bm25store.storage import keys
@@ -68,6 +69,14 @@ class Segment:
         record.row = self._vectors.read(ordinal * row, row) if row else b""
         return record
 
+    def is_in(self, tree: Tree, info: SegmentInfo) -> bool:
+        """Whether it is this segment of the tree. A file that was copied over ours may differ."""
+        stream: Stream
+        for stream, size in zip(self.streams, info.sizes, strict=True):
+            if stream.chunks.size != size or not stream.is_in(tree):
+                return False
+        return True
+
     def field_totals(self, ordinals: Any) -> list[int]:
         """Each field's length, summed over these documents."""
         row: uint64 = self.field_lengths.chunks.size // self.documents
@@ -85,9 +94,9 @@ class Segment:
         return [totals[field] for field in range(row // 4)]
 
 
-def open_segment(database: Any, info: SegmentInfo, cache: Cache) -> Segment:
+def open_segment(file: Any, info: SegmentInfo, cache: Cache) -> Segment:
     opened = [
-        Stream(database, keys.stream_prefix(info.id, stream), size)
+        Stream(file, keys.stream_prefix(info.id, stream), size)
         for stream, size in enumerate(info.sizes)
     ]
     return Segment(info.id, info.documents, tuple(opened), cache)

@@ -12,6 +12,7 @@ DICTIONARY = 8  # for compressing documents
 VECTORS = 9  # vectors.py
 COUNT = 10
 
-# Blobs, which are replaced whole. Each is a portable roaring bitmap of ordinals.
-DELETES = 64
+# Blobs, which are replaced whole.
+DELETES = 64  # a portable roaring bitmap of ordinals
 MERGE_DELETES = 65  # a msgpack list of them: the inputs' deletes when the merge began
+LAST_STATE = 66  # on a retired segment that is still being read: no later state has it

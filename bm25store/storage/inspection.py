@@ -1,39 +1,60 @@
-"""Refusing a foreign or damaged file, before LMDB can crash on it or leave a lock file by it."""
+"""Refusing a file that is foreign, damaged or cut short, by name and without mapping it."""
 
 from __future__ import annotations
 
-from bm25store.errors import CorruptStoreError, FormatError
+from bm25store.errors import CorruptStoreError, FormatError, StoreNotFoundError
 from bm25store.storage import keys
-from bm25store.storage.pages import Pages
 
-# Opening walks the whole tree only if that takes about a millisecond: some 80 MB of data.
-MOST_VALUES_WALKED = 1500
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from bm25store.storage.pages import Pages
 
-
-def require_sound(descriptor: int, path: str) -> None:
-    """Damage counts only if no commit came meanwhile, since a writer reuses old pages."""
-    while True:
-        pages = Pages(descriptor)
-        try:
-            return _inspect(pages, path)
-        except CorruptStoreError:
-            if not pages.outdated():
-                raise
+_CHECK_THE_PATH = "check the path, or put back a backup with `bm25store restore`"
 
 
-def require_ours(pages: Pages, path: str) -> None:
+def require_headers(pages: Pages, path: str) -> None:
+    if not pages.file_size:
+        raise StoreNotFoundError(f"{path!r} is an empty file, not yet a store; index into it")
+    fault = pages.header_fault()
+    if fault:
+        raise refusal(pages, path, fault)
+
+
+def is_short(pages: Pages) -> bool:
+    return pages.count <= pages.latest.last_page
+
+
+def require_sound(pages: Pages, path: str) -> None:
+    """Verify all of LMDB's own pages. The verdict counts only if the state lasted meanwhile."""
+    from bm25store.storage.survey import faults_in
+
+    faults = faults_in(pages, pages.latest)
+    if faults:
+        raise refusal(pages, path, faults[0])
+
+
+def refusal(pages: Pages, path: str, fault: str) -> CorruptStoreError:
+    require_ours(pages, path)
+    return keys.damaged(f"{path!r} is cut short or overwritten ({fault})")
+
+
+def require_ours(pages: Pages, path: str, remedy: str = _CHECK_THE_PATH) -> None:
     """Refuse a file that is plainly another program's, or a later bm25store's."""
+    from bm25store.storage.survey import values_in
+
     marker = b""
-    if pages.headers and pages.latest.values:
-        key, offset, size = next(pages.values(pages.latest), (None, 0, 0))
-        if key is None or (pages.faults and key[:1] in (keys.MANIFEST, keys.SEGMENTS)):
+    if pages.headers and any(pages.latest.shape):
+        survey = values_in(pages, pages.latest)
+        found = {key: place for key, *place in survey.values}
+        if not found or (survey.faults and keys.FORMAT not in found):
             return  # too damaged to tell
-        marker = pages.read(offset, size) if key == keys.FORMAT else b""
-    if marker != keys.FORMAT_MARKER:
+        if keys.FORMAT in found:
+            marker = pages.read(*found[keys.FORMAT])
         refuse_newer(marker, path)
-        raise FormatError(
-            f"{path!r} is not a bm25store file, or its header is damaged; check the path"
-        )
+        if keys.chunk_key(keys.MANIFEST, 0) in found:
+            return
+    if marker != keys.FORMAT_MARKER:
+        raise FormatError(f"{path!r} is not a bm25store file, or its header is damaged; {remedy}")
 
 
 def refuse_newer(marker: bytes, path: str) -> None:
@@ -43,35 +64,3 @@ def refuse_newer(marker: bytes, path: str) -> None:
             f"{path!r} has format {version.decode()}, and this bm25store reads format "
             f"{keys.FORMAT_VERSION}; upgrade bm25store to open this newer file"
         )
-
-
-def _inspect(pages: Pages, path: str) -> None:
-    require_ours(pages, path)
-    header = pages.latest
-    pages.check_headers()
-    if header.values <= MOST_VALUES_WALKED and len(list(pages.values(header))) != header.values:
-        pages.faults.append("some values are missing")
-    # Reading past the end would kill the process. A sound file may end early, if in free pages.
-    if not pages.faults and pages.file_size < (header.last_page + 1) * pages.page_size:
-        pages.faults += _all_faults(path)
-    if pages.faults:
-        raise keys.damaged(f"{path!r} is cut short or overwritten ({pages.faults[0]})")
-
-
-def verify_pages(path: str) -> None:
-    """Verify all of LMDB's own pages. Call it in a reading, so that no writer reuses them."""
-    # A commit at the very start can make sound pages look wrong, but not in the same way twice.
-    before, faults = None, _all_faults(path)
-    while faults and faults != before:
-        before, faults = faults, _all_faults(path)
-    if faults:
-        raise keys.damaged(f"LMDB's own pages are unsound ({faults[0]})")
-
-
-def _all_faults(path: str) -> list[str]:
-    from lmdb.verify import VerifyError, verify
-
-    try:
-        return list(verify(path, subdir=False))  # type: ignore[no-untyped-call]
-    except VerifyError as error:
-        return [str(error)]

@@ -62,6 +62,6 @@ def verified(key: bytes, value: bytes | memoryview | None) -> memoryview:
 
 def damaged(what: str) -> CorruptStoreError:
     return CorruptStoreError(
-        f"the store is damaged: {what}; restore a backup, "
+        f"the store is damaged: {what}; put back a backup with `bm25store restore`, "
         "or rescue its documents with `bm25store export --salvage`"
     )

@@ -1,62 +1,98 @@
-"""Locks between processes. The system releases each when its holder dies.
+"""Locks between processes, on bytes of the store itself, far past its end.
 
-The *presence lock* is shared on the store itself by every process that has it open. Creating
-and compacting replace the file, so they take it exclusively, and so for a moment does the first
-process to open it. Windows needs none: it refuses to replace an open file.
+So they hold whatever the file is called, and no other file has to survive. The system releases
+each when its holder dies.
 """
 
 from __future__ import annotations
 
-import os
-import sys
 import time
+from _thread import RLock
+
+import cython
+
+from bm25store.errors import StoreBusyError
+from bm25store.storage import system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
-# In the lock file, far past the bytes that LMDB uses.
-TURNSTILE_BYTE, WRITER_BYTE = 0x7FFF_FF00, 0x7FFF_FF02
+WRITER = 1 << 62  # exclusive, from a writer's first read to its commit
+TURNSTILE = WRITER + 2  # exclusive, while waiting for that, so that a busy writer cannot barge
+PRESENT = WRITER + 4  # shared by all who have the store open
+PAUSE = WRITER + 6  # shared by readers who need LMDB's tree to keep still for a moment
+STATES = WRITER + 8  # plus a state's number: shared by those who are reading that state
 
-if sys.platform == "win32":
-    import msvcrt
-
-    def try_lock_byte(descriptor: int, byte: int) -> bool:
-        os.lseek(descriptor, byte, os.SEEK_SET)
-        return _granted(lambda: msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1))
-
-    def unlock_byte(descriptor: int, byte: int) -> None:
-        os.lseek(descriptor, byte, os.SEEK_SET)
-        _granted(lambda: msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1))
-
-    def try_lock_presence(descriptor: int, *, alone: bool) -> bool:
-        return True
-
-else:
-    import fcntl
-
-    def try_lock_byte(descriptor: int, byte: int) -> bool:
-        mode = fcntl.LOCK_EX | fcntl.LOCK_NB
-        return _granted(lambda: fcntl.lockf(descriptor, mode, 1, byte))
-
-    def unlock_byte(descriptor: int, byte: int) -> None:
-        fcntl.lockf(descriptor, fcntl.LOCK_UN, 1, byte)
-
-    def try_lock_presence(descriptor: int, *, alone: bool) -> bool:
-        """A failed attempt to be alone may drop the shared lock; the caller takes it again."""
-        mode = fcntl.LOCK_EX if alone else fcntl.LOCK_SH
-        return _granted(lambda: fcntl.flock(descriptor, mode | fcntl.LOCK_NB))
+# Nothing of ours excludes a shared lock for more than an instant.
+_SHARING_PATIENCE = 5
 
 
-def _granted(attempt: Callable[[], object]) -> bool:
-    try:
-        attempt()
-    except (BlockingIOError, PermissionError):
-        return False
-    return True
+@cython.final
+@cython.cclass
+class SharedLocks:
+    """One descriptor's. The system does not count how often it has taken each, so this does.
+
+    With no descriptor, they are only counted.
+    """
+
+    descriptor = cython.declare(object, visibility="public")
+    _path: Any
+    _counts: dict
+    _turn: Any
+
+    def __init__(self, descriptor: int | None, path: str) -> None:
+        self.descriptor, self._path = descriptor, path
+        self._counts, self._turn = {}, RLock()
+
+    def take(self, byte: Any) -> None:
+        with self._turn:
+            if byte not in self._counts and not self._try(byte):
+                self._wait_for(byte)
+            self._counts[byte] = self._counts.get(byte, 0) + 1
+
+    @cython.cfunc
+    def _try(self, byte: Any) -> cython.bint:
+        return self.descriptor is None or system.lock(self.descriptor, byte, False)
+
+    def _wait_for(self, byte: Any) -> None:
+        if not wait_until(lambda: self._try(byte), _SHARING_PATIENCE):
+            raise StoreBusyError(f"another program has locked all of {self._path!r}; try again")
+
+    def release(self, byte: Any) -> None:
+        with self._turn:
+            count = self._counts.pop(byte)
+            if count > 1:
+                self._counts[byte] = count - 1
+            elif self.descriptor is not None:
+                system.unlock(self.descriptor, byte)
+
+    def is_taken(self, first: Any, last: Any) -> bool:
+        """Whether anyone, here or elsewhere, has one of these."""
+        for byte in list(self._counts):
+            if first <= byte <= last:
+                return True
+        return first <= last and system.is_locked(self.descriptor, first, last - first + 1)
+
+    def is_taken_elsewhere(self, byte: Any) -> bool:
+        if self.descriptor is None:
+            return False
+        if byte not in self._counts:
+            return system.is_locked(self.descriptor, byte, 1)
+        with self._turn:  # Windows would report our own
+            system.unlock(self.descriptor, byte)
+            try:
+                return system.is_locked(self.descriptor, byte, 1)
+            finally:
+                self._wait_for(byte)
+
+    def abandon(self) -> None:
+        """Before the descriptor is closed; in a forked child, the locks stay the parent's."""
+        self.descriptor, self._turn = None, RLock()
 
 
-def wait_until(condition: Callable[[], bool], timeout: float) -> bool:
+def wait_until(condition: Callable[[], object], timeout: float) -> bool:
     """Poll, because a blocking lock call has no timeout."""
     deadline = time.monotonic() + timeout
     while not condition():

@@ -1,14 +1,15 @@
-from bm25store.native cimport uint64
+from bm25store.storage.tree cimport Tree
 
 cdef class Values:
-    pass
+    cdef readonly Tree tree
 
 cdef class Reading(Values):
-    cdef readonly object database
-    cdef readonly uint64 state  # the commit that it sees
+    cdef readonly object file
     cdef readonly unsigned long thread
-    cdef object _pin, _transaction, _unwritten
+    cdef object _database, _pin, _unwritten, _held
 
     cdef int begin(self) except -1
+    cdef bint _enter(self, object file) except -1
     cdef int end(self, object error) except -1
-    cdef int _leave(self, object error) except -1
+    cpdef bint hold(self, object state) except -1
+    cdef int _let_go(self) except -1

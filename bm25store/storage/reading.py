@@ -1,30 +1,43 @@
-"""One unchanging state of the file, to read from."""
+"""Reading a file while others write it.
+
+A *state* is what one manifest lists, and has a number. While anyone holds that number, writers
+leave the state's segments where they are.
+"""
 
 from __future__ import annotations
 
-from _thread import allocate_lock
+import sys
 
 import cython
-import lmdb
+from cython.cimports.bm25store.storage.tree import Tree, Value
+from cython.cimports.cpython.buffer import PyBUF_READ
+from cython.cimports.cpython.memoryview import PyMemoryView_FromMemory
 from cython.cimports.cpython.pythread import PyThread_get_thread_ident
 
-from bm25store.errors import StoreClosedError
+from bm25store.errors import CorruptStoreError, StoreClosedError, StoreError
 from bm25store.storage import files, keys
+from bm25store.storage.locks import PAUSE, STATES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
-    from typing import Any
+    from collections.abc import Callable, Mapping
+    from typing import Any, TypeVar
 
     from bm25store.storage.database import Database
+    from bm25store.storage.open_file import OpenFile
+
+    T = TypeVar("T")
+
+_TRIES_BEFORE_PAUSING = 3
+_is_finalizing = cython.declare(object, sys.is_finalizing)
 
 
 @cython.cclass
 class Values:
     """Somewhere to read sealed values from."""
 
-    def chunk(self, key: bytes) -> tuple[memoryview, bool]:
-        """A verified value with its seal, and whether its address outlives this reading."""
+    def chunk(self, key: bytes) -> tuple[memoryview, int]:
+        """A verified value with its seal; and its place in `tree`'s map if it stays there, or 0."""
         raise NotImplementedError
 
     def payload(self, key: bytes) -> bytes:
@@ -32,24 +45,25 @@ class Values:
 
     def blob(self, prefix: bytes) -> bytes:
         """A value of any length: its chunks run up to the first that is not full."""
+        tree: Tree = self.tree
         pieces = [self.payload(keys.chunk_key(prefix, 0))]
         while len(pieces[-1]) == keys.CHUNK_BYTES:
             pieces.append(self.payload(keys.chunk_key(prefix, len(pieces))))
-        return b"".join(pieces)
+        return b"".join(pieces) if tree is self.tree else self.blob(prefix)
 
 
 @cython.cclass
 class Reading(Values):
-    """A context within which the map stays put and this thread's streams can load chunks.
+    """A context within which a file stays open and this thread's streams can load chunks.
 
-    It begins an LMDB read transaction, or borrows the one that `pin` holds. A writer passes
-    `unwritten`, the values that it has yet to put in the file. Being compiled, its entry and
-    exit cannot be cut short by Ctrl-C or by another thread.
+    The file is the one at the database's path, or the one that `pin` has. A writer passes
+    `unwritten`, the values that it has yet to put there. Being compiled, its entry and exit cannot
+    be cut short by Ctrl-C.
     """
 
     if TYPE_CHECKING:
-        database: Database
-        state: int
+        file: OpenFile
+        tree: Tree
         thread: int
 
     def __init__(
@@ -58,7 +72,7 @@ class Reading(Values):
         pin: Pin | None = None,
         unwritten: Mapping[bytes, bytes] | None = None,
     ) -> None:
-        self.database, self._pin, self._unwritten = database, pin, unwritten
+        self._database, self._pin, self._unwritten = database, pin, unwritten
 
     def __enter__(self) -> Reading:
         self.begin()
@@ -68,104 +82,176 @@ class Reading(Values):
         self.end(error)
 
     def begin(self) -> cython.int:
-        database = self.database
         self.thread = PyThread_get_thread_ident()
+        try:
+            if self._pin is not None:
+                self._enter(self._pin.file)
+                self._pin.require_open()
+                self.tree = self.file.latest()
+            elif self._enter(self._database.file) and not self.file.displaced:
+                self.tree = self.file.tree
+                if self.tree is None or not self.tree.is_current():
+                    self._follow()
+            else:
+                self._follow()
+        except BaseException as error:
+            self.end(error)
+            raise
+        return 0
+
+    def _follow(self) -> None:
         while True:
-            try:
-                if database.changing or database.environment is None:
-                    database.admit(self)
-                else:
-                    cython.cast(list, database.readings).append(self)
-                if self._pin is None:
-                    self._transaction = _new_transaction(database.environment)
-                else:
-                    self._transaction = self._pin.transaction()
-                self.state = self._transaction.id()
-                return 0
-            except lmdb.MapResizedError:
-                self._leave(None)
-                database.grow(0)
-            except BaseException as error:
-                self._leave(error)
-                raise
+            self.end(None)
+            if self._enter(self._database.follow()):
+                try:
+                    self.tree = self.file.latest()
+                    return
+                except StoreError:
+                    if self._database.follow() is self.file:
+                        raise
+
+    def _enter(self, file: Any) -> cython.bint:
+        if file is None:
+            return False
+        self.file = file
+        cython.cast(list, file.readings).append(self)
+        return not file.retired
 
     def end(self, error: Any) -> cython.int:
+        file = self.file
+        if file is not None:
+            try:
+                self._let_go()
+            finally:
+                self.file = None
+                cython.cast(list, file.readings).remove(self)
+            if file.retired:
+                file.close_if_unused()
+        if error is not None and isinstance(error, OSError):
+            raise files.translated(error, self._database.path) from error
+        return 0
+
+    def hold(self, state: Any) -> cython.bint:
+        """Keep the state that `tree` has. It is too late if a commit has come since."""
+        self._let_go()
+        byte = STATES + state
+        self.file.shared.take(byte)
+        self._held = byte
+        return self.tree.is_latest()
+
+    def _let_go(self) -> cython.int:
+        byte, self._held = self._held, None
+        if byte is not None:
+            self.file.shared.release(byte)
+        return 0
+
+    def steadily(self, look: Callable[[], T]) -> T:
+        """Repeat `look` until no commit has come between the opening of `tree` and its end."""
+        tries: cython.int = 0
+        pausing: cython.bint = False
         try:
-            if self._pin is None:
-                self._transaction.abort()
+            while True:
+                tree: Tree = self.tree
+                try:
+                    seen = look()
+                    if tree.is_latest():
+                        return seen
+                except CorruptStoreError:
+                    if tree is self.file.latest():
+                        raise
+                tries += 1
+                if tries == _TRIES_BEFORE_PAUSING:
+                    self.file.shared.take(PAUSE)
+                    pausing = True
+                self.tree = self.file.latest()
         finally:
-            self._leave(error)
-        return 0
+            if pausing:
+                self.file.shared.release(PAUSE)
 
-    def _leave(self, error: Any) -> cython.int:
-        readings: list = self.database.readings
-        if readings and readings[-1] is self:
-            readings.pop()
-        elif self in readings:  # it is not, if it was never admitted or after a fork
-            readings.remove(self)
-        if not self.database.users:
-            self.database.close_if_unused()
-        if error is not None and isinstance(error, lmdb.Error):
-            raise files.translated(error, self.database.path) from error
-        return 0
-
-    def chunk(self, key: bytes) -> tuple[memoryview, bool]:
+    def chunk(self, key: bytes) -> tuple[memoryview, int]:
         if self._unwritten is not None and key in self._unwritten:
-            return memoryview(self._unwritten[key]), False
-        if self._pin:
-            with self._pin.turn:
-                value = self._transaction.get(key)
-        else:
-            value = self._transaction.get(key)
-        sealed = keys.verified(key, value)
-        return sealed, len(sealed) > self.database.page_size
+            return memoryview(self._unwritten[key]), 0
+        return self._fetch(key, False)
 
-    def keys_from(self, first: bytes) -> Iterator[bytes]:
-        """The keys in the file from `first` on, in order."""
-        cursor = self._transaction.cursor()
-        if cursor.set_range(first):
-            yield from map(bytes, cursor.iternext(values=False))
+    def payload(self, key: bytes) -> bytes:
+        if self._unwritten is not None and key in self._unwritten:
+            return self._unwritten[key][: -keys.SEAL_BYTES]
+        return bytes(self._fetch(key, True)[0][: -keys.SEAL_BYTES])
+
+    def _fetch(self, key: bytes, copies: cython.bint) -> tuple[memoryview, int]:
+        """A held segment's chunks are in every later tree too, and in the same place."""
+        value: Value
+        while True:
+            try:
+                value = self.tree.find(key)
+                data: Any = None
+                if value.place and not copies:
+                    address: cython.p_char = cython.cast(cython.p_char, value.data)
+                    data = PyMemoryView_FromMemory(address, value.size, PyBUF_READ)
+                elif value.data:
+                    data = cython.cast(cython.p_char, value.data)[: value.size]
+                sealed = keys.verified(key, data)
+                if self.tree.is_intact():
+                    return sealed, value.place
+            except CorruptStoreError:
+                if self.tree.is_intact():
+                    raise
+            self.tree = self.file.latest()
+
+    def verify(self, key: bytes) -> None:
+        """A value's checksum and the head of its pages, unless a writer has since removed it."""
+        while True:
+            tree: Tree = self.tree
+            try:
+                if tree.find(key).data:
+                    self.chunk(key)
+                    tree.require_removable(key)
+                if tree.is_intact():
+                    return
+            except CorruptStoreError:
+                if tree.is_intact():
+                    raise
+            self.tree = self.file.latest()
+
+    def blob_mark(self, prefix: bytes) -> list[int]:
+        """Tells whether a blob is the one that was read before, without reading it."""
+        marks: list = []
+        while mark := self.tree.mark(keys.chunk_key(prefix, len(marks))):
+            marks.append(mark)
+        return marks
 
 
 class Pin:
-    """Holds one state for many readings, so that writers leave its pages alone.
-
-    A pin does not hold the map in place. If the map is replaced, the pin moves to the latest
-    state, where the segments that it `protects` are still to be found unless another process
-    has removed them.
-    """
+    """Keeps one file open for many readings, and perhaps one state in it."""
 
     def __init__(self, database: Database) -> None:
-        self.turn = allocate_lock()  # a transaction serves one thread at a time
-        self.protects: list[int] = []
-        self.released = False
+        self.file: OpenFile | None = None
         self._database = database
-        self._epoch = -1
-        database.pins.add(self)
+        self._held: list[int] = []
 
-    def transaction(self) -> lmdb.Transaction[memoryview]:
-        with self.turn:
-            if self.released:
-                raise StoreClosedError(
-                    "this snapshot or iteration has ended, or was begun in the parent process; "
-                    "use it only inside its `with` block, or begin a new one"
-                )
-            if self._epoch != self._database.epoch:
-                self._transaction = _new_transaction(self._database.environment)
-                self._epoch = self._database.epoch
-            return self._transaction
+    def attach(self, file: OpenFile) -> None:
+        """Unless a reading has the file open, make sure afterwards that it is not retired."""
+        self.file = file
+        file.pins.add(self)
+        self._database.pins.add(self)
+
+    def keep(self, state: int) -> None:
+        """Call it in a reading that holds the state."""
+        self.file.shared.take(STATES + state)
+        self._held.append(STATES + state)
+
+    def require_open(self) -> None:
+        if self.file is None:
+            raise StoreClosedError(
+                "this snapshot, iteration or transaction has ended, or was begun in the parent "
+                "process; use it only inside its `with` block, or begin a new one"
+            )
 
     def release(self) -> None:
-        """Readings under way keep the transaction alive; LMDB ends it with the last of them."""
-        self.released = True
-        self._database.pins.discard(self)
-        self.__dict__.pop("_transaction", None)
-
-
-@cython.cfunc
-def _new_transaction(environment: Any) -> Any:
-    try:
-        return environment.begin(buffers=True)
-    except lmdb.ReadersFullError:
-        environment.reader_check()
-        return environment.begin(buffers=True)
+        file, self.file = self.file, None
+        if file is not None and not _is_finalizing():  # modules may be half gone by then
+            while self._held:
+                file.shared.release(self._held.pop())
+            self._database.pins.discard(self)
+            file.pins.discard(self)
+            file.close_if_unused()

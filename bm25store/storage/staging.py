@@ -9,11 +9,11 @@ from __future__ import annotations
 
 from bm25store.background import Worker
 from bm25store.storage import keys
-from bm25store.storage.reading import Reading
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from bm25store.storage.database import Database
+    from bm25store.storage.reading import Reading
+    from bm25store.storage.writing import Writing
 
 _FLUSH_BYTES = 16 << 20
 
@@ -35,18 +35,19 @@ def _sealed_chunks(
 
 
 class Staging:
-    def __init__(self, database: Database) -> None:
-        self.database = database
+    def __init__(self, turn: Writing) -> None:
+        self.turn = turn
         self._chunks: dict[bytes, bytes] = {}
         self._chunk_bytes = 0
         self._blobs: dict[bytes, bytes] = {}
         self._removed: list[bytes] = []
+        self._unread: list[bytes] = []
         self._flusher = Worker()
 
     def reading(self) -> Reading:
         """Sees the file and the staged streams. `flush` and `commit` come outside it."""
         self.finish_flush()
-        return Reading(self.database, unwritten=self._chunks)
+        return self.turn.reading(self._chunks)
 
     def append(self, prefix: bytes, size: int, data: bytes | memoryview) -> None:
         """Add to a stream that has `size` bytes so far."""
@@ -74,27 +75,29 @@ class Staging:
             for key in [key for key in values if key.startswith(prefix)]:
                 del values[key]
 
+    def remove_unread(self, prefix: bytes) -> None:
+        """Drop keys that nobody will read again, with the next write, so that their room is free."""
+        self._unread.append(prefix)
+
     def flush_if_large(self) -> None:
         if self._chunk_bytes >= _FLUSH_BYTES:
             self.finish_flush()
-            self.database.write(self._take_chunks())
+            self.turn.write(*self._take())
 
     def start_flush(self) -> None:
         """Go on without waiting for the disk."""
         self.finish_flush()
-        if self.database.current() is None:
-            self.database.start_write(self._take_chunks(), self._flusher)
-        else:  # inside a search, which another thread would wait for if the map had to grow
-            self.database.write(self._take_chunks())
+        self.turn.start_write(*self._take(), self._flusher)
 
     def finish_flush(self) -> None:
         """If the flush failed, so does this, every time."""
         self._flusher.wait()
 
-    def _take_chunks(self) -> dict[bytes, bytes]:
-        chunks, self._chunks, self._chunk_bytes = self._chunks, {}, 0
-        return chunks
+    def _take(self) -> tuple[dict[bytes, bytes], list[bytes]]:
+        taken = self._chunks, self._unread
+        self._chunks, self._unread, self._chunk_bytes = {}, [], 0
+        return taken
 
     def commit(self) -> None:
         self.finish_flush()
-        self.database.write(self._chunks | self._blobs, self._removed)
+        self.turn.write(self._chunks | self._blobs, self._unread + self._removed)

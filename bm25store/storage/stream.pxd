@@ -1,5 +1,6 @@
 from bm25store.buffer cimport Buffer
 from bm25store.native cimport Bytes, uint64
+from bm25store.storage.tree cimport Tree
 
 cdef enum:
     CHUNK_BYTES = 65280
@@ -14,11 +15,15 @@ ctypedef Chunks* Source
 cdef class Stream:
     cdef Chunks chunks
     cdef Buffer _addresses
-    cdef object _database
+    cdef object _file
     cdef bytes _prefix
-    cdef list _copies
+    cdef list _owners  # of the memory that it has addresses in
+    cdef object _map
+    cdef bytes _witness  # the key of the first chunk that it loaded
+    cdef uint64 _witness_mark
 
     cdef int _load(self, size_t number) except -1
+    cdef bint is_in(self, Tree tree) except -1
     cpdef bytes read(self, uint64 offset, uint64 size)
 
 cdef void expect(Source source, uint64 offset, uint64 size) noexcept nogil

@@ -2,7 +2,7 @@
 
 A chunk is fetched and its checksum verified the first time it is read; after that, reading
 is a table look-up. LMDB keeps a large value on pages of its own and never moves them, so the
-address holds in every transaction that still sees the segment. A small value lives inside a
+address holds in every commit that still sees the segment. A small value lives inside a
 tree page, which any commit may move, so it is copied.
 """
 
@@ -12,6 +12,7 @@ import cython
 from cython.cimports.bm25store.buffer import Buffer
 from cython.cimports.bm25store.native import Bytes, Numbers, Output, prefetch, uint64
 from cython.cimports.bm25store.storage.stream import CHUNK_BYTES, Source
+from cython.cimports.bm25store.storage.tree import Tree, mark_of
 from cython.cimports.cpython.buffer import (
     PyBUF_READ,
     PyBUF_SIMPLE,
@@ -32,11 +33,11 @@ if TYPE_CHECKING:
 @cython.final
 @cython.cclass
 class Stream:
-    """Read only inside a `Reading` of its database."""
+    """Read only inside a `Reading` of its file."""
 
-    def __init__(self, database: Any, prefix: bytes, size: uint64) -> None:
-        self._database, self._prefix = database, prefix
-        self._copies = []
+    def __init__(self, file: Any, prefix: bytes, size: uint64) -> None:
+        self._file, self._prefix = file, prefix
+        self._owners = []
         self._addresses = Buffer()
         table: Output = self._addresses.zeroed((size // CHUNK_BYTES + 1) * cython.sizeof(Bytes))
         self.chunks.addresses = cython.cast(cython.pointer[Bytes], table)
@@ -49,18 +50,28 @@ class Stream:
 
     def _load(self, number: cython.size_t) -> cython.int:
         key = keys.chunk_key(self._prefix, number)
-        value, stays = self._database.current().chunk(key)
+        reading = self._file.current()
+        value, place = reading.chunk(key)
         expected: uint64 = min(self.chunks.size - number * CHUNK_BYTES, CHUNK_BYTES)
         if len(value) != expected + keys.SEAL_BYTES:
             raise keys.damaged(f"the value under key {key.hex()} has the wrong length")
-        if not stays:
-            value = bytes(value)
-            self._copies.append(value)
+        if not place:
+            self._owners.append(value)
+        elif reading.tree.map is not self._map:
+            self._map = reading.tree.map
+            self._owners.append(self._map)
         exported = cython.declare(cython.Py_buffer)
         PyObject_GetBuffer(value, cython.address(exported), PyBUF_SIMPLE)
         self.chunks.addresses[number] = cython.cast(Bytes, exported.buf)
         PyBuffer_Release(cython.address(exported))
+        if self._witness is None:
+            self._witness_mark = mark_of(self.chunks.addresses[number], len(value), place)
+            self._witness = key
         return 0
+
+    def is_in(self, tree: Tree) -> cython.bint:
+        """Whether what it has loaded still holds, as it may not if the file was overwritten."""
+        return self._witness is None or tree.mark(self._witness) == self._witness_mark
 
     def read(self, offset: uint64, size: uint64) -> bytes:
         """A copy of some of the bytes."""
@@ -96,7 +107,7 @@ class Stream:
 def stream_over(contents: Buffer) -> Stream:
     """A stream of bytes that are in memory, and will not change."""
     stream: Stream = Stream(None, b"", contents.size)
-    stream._copies.append(contents)
+    stream._owners.append(contents)
     number: cython.size_t
     for number in range(contents.size // CHUNK_BYTES + 1):
         stream.chunks.addresses[number] = contents.data + number * CHUNK_BYTES

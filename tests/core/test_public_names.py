@@ -12,7 +12,7 @@ NAMES = """
 open Store Reader Snapshot Transaction Hit Explanation TermShare
 parse Query Term Phrase Prefix Fuzzy And Or Not
 Scorer BM25 BM25Plus BM25L TfIdf Boolean Fusion RRF Weighted fuse
-rebuild verify salvage Salvage index_folder evaluate tune build_sharded
+rebuild restore verify salvage Salvage index_folder evaluate tune build_sharded
 StoreError UsageError DocumentError QueryError SettingsError StoreClosedError ReadOnlyError
 StoreBusyError StorageError StoreNotFoundError CorruptStoreError FormatError MissingExtraError
 """

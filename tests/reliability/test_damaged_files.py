@@ -23,13 +23,17 @@ def tamper(path, change):
             change(transaction)
 
 
-def chunk(stream, number=0, segment=0):
-    return keys.chunk_key(keys.stream_prefix(segment, stream), number)
+def chunk(transaction, stream, number=0):
+    """A key of the first segment."""
+    cursor = transaction.cursor()
+    assert cursor.set_range(keys.SEGMENTS)
+    return keys.chunk_key(keys.stream_prefix(keys.segment_of(cursor.key()), stream), number)
 
 
 def assert_refused(path):
-    with pytest.raises(bm25store.CorruptStoreError), bm25store.open(path) as store:
-        list(store)
+    with pytest.raises(bm25store.CorruptStoreError, match="bm25store restore"):  # noqa: SIM117
+        with bm25store.open(path) as store:
+            list(store)
     with pytest.raises(bm25store.CorruptStoreError):
         bm25store.verify(path)
 
@@ -42,26 +46,30 @@ def filled(path):
     return path
 
 
-@pytest.mark.parametrize(
-    "key", [chunk(streams.DOCUMENTS, 1), chunk(streams.DELETES), keys.chunk_key(keys.MANIFEST, 0)]
-)
-def test_a_missing_value_is_damage(filled, key):
-    tamper(filled, lambda transaction: transaction.delete(key))
+@pytest.mark.parametrize("value", [(streams.DOCUMENTS, 1), (streams.DELETES, 0), None])
+def test_a_missing_value_is_damage(filled, value):
+    def remove(transaction):
+        key = chunk(transaction, *value) if value else keys.chunk_key(keys.MANIFEST, 0)
+        assert transaction.delete(key)
+
+    tamper(filled, remove)
     assert_refused(filled)
 
 
 def test_a_sound_value_under_another_key_is_damage(filled):
-    first, second = chunk(streams.DOCUMENTS, 1), chunk(streams.DOCUMENTS, 2)
-    tamper(filled, lambda transaction: transaction.put(first, transaction.get(second)))
+    def misfile(transaction):
+        first, second = (chunk(transaction, streams.DOCUMENTS, number) for number in (1, 2))
+        transaction.put(first, transaction.get(second))
+
+    tamper(filled, misfile)
     assert_refused(filled)
 
 
 @pytest.mark.parametrize("stream", [streams.POSTINGS, streams.POSITIONS, streams.LENGTHS])
 def test_check_compares_the_index_with_the_documents(path, stream):
     def reseal(transaction):
-        payload = transaction.get(chunk(stream), b"")[: -keys.SEAL_BYTES]
-        assert payload
-        transaction.put(chunk(stream), keys.seal(chunk(stream), payload[::-1]))
+        key = chunk(transaction, stream)
+        transaction.put(key, keys.seal(key, transaction.get(key)[: -keys.SEAL_BYTES][::-1]))
 
     texts = ("one two " * (number % 7) + "three" for number in range(300))
     elsewhere(path, lambda store: store.add(map(note, range(300), texts)))
@@ -99,13 +107,16 @@ def _headers(path):
     return pages, latest * pages.page_size, (1 - latest) * pages.page_size
 
 
-@pytest.mark.parametrize("damage", ["zeroed", "demoted", "outranked", "pointed at the old root"])
+@pytest.mark.parametrize(
+    "damage", ["zeroed", "demoted", "lowered by two", "outranked", "pointed at the old root"]
+)
 def test_a_damaged_header_does_not_bring_back_the_previous_commit(filled, damage):
     pages, latest, older = _headers(filled)
     commit, root = HEADER.size - 8, HEADER.size - 24
     offset, data = {
         "zeroed": (latest, bytes(512)),
         "demoted": (latest + commit, bytes(8)),
+        "lowered by two": (latest + commit, struct.pack("=Q", pages.latest.commit - 2)),
         "outranked": (older + commit, struct.pack("=Q", pages.latest.commit + 1)),
         "pointed at the old root": (latest + root, filled.read_bytes()[older + root :][:8]),
     }[damage]
@@ -123,7 +134,7 @@ def test_a_sound_file_may_end_before_its_last_page(filled):
     tamper(filled, put_and_delete)
     pages = _headers(filled)[0]
     assert pages.file_size < pages.latest.last_page * pages.page_size
-    assert elsewhere(filled, len) == 99
+    assert elsewhere(filled, lambda store: (store.add(note("later")), len(store))) == (1, 100)
 
 
 def _another_programs(path, version, **values):

@@ -47,7 +47,8 @@ def test_power_cuts_are_noticed_when_syncing_is_off(tmp_path, without):
 def test_a_failure_at_any_write_loses_nothing(tmp_path, error):
     report = faults.run(tmp_path, steps=2, errors=(error,))
     assert report.failures == []
-    assert report.counts[f"{error} at fdatasync"] >= 3
+    assert report.counts[f"{error} at fdatasync"] >= 2  # one for each step
+    assert report.counts[f"{error} at fsync"] >= 6  # creating, compacting and backing up
 
 
 def test_cuts_and_flips_give_the_right_answer_or_an_error(tmp_path):

@@ -12,8 +12,8 @@ import pytest
 from reliability_support import bulky, elsewhere, held_elsewhere, ids, note, rewrite
 
 import bm25store
-from bm25store.storage import files, staging, writer_lock
-from bm25store.storage.database import Database
+from bm25store.storage import staging
+from bm25store.storage.writing import writing
 from tools.reliability.children import ChildError, in_child
 from tools.reliability.history import History, warm_up
 
@@ -110,17 +110,17 @@ def test_a_caught_full_disk_cannot_commit_half_a_transaction(path, stage_early):
 
 
 _ON_A_FULL_DISK = """
-import contextlib, shutil, sys, bm25store
+import contextlib, os, shutil, sys, bm25store
 shutil.copy(sys.argv[1], "copy.bm25")
 with contextlib.suppress(OSError), open("filler", "wb", buffering=0) as filler:
     while True:
         filler.write(bytes(4096))
 for name in ("copy.bm25", "new.bm25"):
     try:
-        bm25store.open(name)
+        bm25store.open(name).add({"id": 1, "text": "no room", "scan": os.urandom(50_000)})
     except bm25store.StorageError:
         print("refused")
-print(len(bm25store.open("copy.bm25", immutable=True)))
+print(len(bm25store.open("copy.bm25")))
 """
 
 
@@ -136,11 +136,6 @@ def test_opening_on_a_full_disk_is_an_error_not_a_crash(tmp_path, path):
     python = [sys.executable, "-c", _ON_A_FULL_DISK, path]
     output = subprocess.check_output([*command, *python], env=os.environ | package, text=True)
     assert output.split() == ["refused", "refused", "1"]
-
-
-def test_the_lock_file_is_not_sparse(store):
-    status = os.stat(files.lock_path(store.path))
-    assert status.st_blocks * 512 >= status.st_size
 
 
 def test_space_staged_by_a_killed_writer_is_reused(store, path, stage_early):
@@ -168,7 +163,6 @@ def test_a_killed_reader_pins_no_space(store, path):
 @pytest.mark.unsanitized
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
 def test_a_writer_killed_just_after_its_commit_is_not_undone(store, path):
-    # LMDB tells the readers only after writing its header, and the kill comes in between.
     store.add(bulky(3))
     adding = f"import bm25store; bm25store.open({str(path)!r}).delete([0, 1, 2])"
     trace = ["strace", "-o", path.with_name("log"), "-e", "trace=pwrite64"]
@@ -183,19 +177,15 @@ def test_a_writer_killed_just_after_its_commit_is_not_undone(store, path):
     assert ids(store) == ["later"]
 
 
-def test_where_lmdb_cannot_recover_its_lock_a_writer_is_told(open_store, path, monkeypatch):
+def test_a_writer_killed_inside_lmdb_blocks_nobody(open_store, path):
     def die_inside_lmdb(other):
-        Database._write = lambda *arguments: die()
-        other.add(note("lost"))
+        with writing(other._handle.database, 1) as turn:
+            turn.write({b"lost": b"value"}, on_put=die)
 
-    monkeypatch.setattr(writer_lock, "_LMDB_RECOVERS", False)
-    with bm25store.open(path) as store:
-        store.add(note("kept"))
-        with pytest.raises(ChildError, match="SIGKILL"):
-            elsewhere(path, die_inside_lmdb)
-        with pytest.raises(bm25store.StoreBusyError, match="every process"):
-            store.add(note("refused"))
-    store = open_store()
+    store = open_store(timeout=0)
+    store.add(note("kept"))
+    with pytest.raises(ChildError, match="SIGKILL"):
+        elsewhere(path, die_inside_lmdb)
     store.add(note("later"))
     assert ids(store) == ["kept", "later"]
 
@@ -210,4 +200,4 @@ def test_a_kill_while_creating_leaves_nothing_in_the_way(open_store, path):
     with pytest.raises(bm25store.StoreNotFoundError):
         bm25store.open(path, readonly=True)
     assert open_store().add(note("first")) == 1
-    assert sorted(os.listdir(path.parent)) == ["test.bm25", "test.bm25-lock"]
+    assert sorted(os.listdir(path.parent)) == ["test.bm25"]

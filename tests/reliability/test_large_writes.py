@@ -14,7 +14,7 @@ from reliability_support import bulky, elsewhere, ids, note
 import bm25store
 from bm25store.background import Worker
 from bm25store.index import batch
-from bm25store.storage import files
+from bm25store.storage import environments
 from bm25store.storage.staging import Staging
 from tools.reliability.children import ChildError, in_child
 
@@ -55,7 +55,7 @@ def test_a_flush_that_outlives_its_writer_is_refused(store, monkeypatch):
     def late_start(staging):
         with monkeypatch.context() as patch:
             patch.setattr(Worker, "start", record)
-            staging.database.start_write({b"late": b"value"}, Worker())
+            staging.turn.start_write({b"late": b"value"}, (), Worker())
 
     def record(_, work):
         flushes.append(work)
@@ -95,17 +95,17 @@ def test_a_kill_leaves_the_last_commit(store, path):
         assert ids(store) == ["kept"]
 
 
-def test_inside_a_search_it_cannot_remap_and_says_so(path, monkeypatch):
+def test_it_can_outgrow_the_map_inside_a_search(path, monkeypatch):
     def words(text):
         if text == "write":
-            store.add(bulky(100))
+            store.add(bulky(500))
         return text.split()
 
-    monkeypatch.setattr(files, "ROOMY_MAP", 1 << 20)
+    monkeypatch.setattr(environments, "ROOMY_MAP", 1 << 20)
     with bm25store.open(path, analyzer=words) as store:
-        with pytest.raises(bm25store.StoreBusyError, match="inside a search"):
-            store.search("write")
-        assert store.add(bulky(100)) == 100
+        store.add(note("first", "write first"))
+        assert [hit.id for hit in store.search("write")] == ["first"]
+        assert list(store)[1:] == list(bulky(500))
 
 
 @pytest.mark.parametrize("launch", ["threading.Thread(target=add).start()", "atexit.register(add)"])

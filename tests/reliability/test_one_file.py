@@ -4,7 +4,6 @@ import os
 import shutil
 import stat
 import tempfile
-from contextlib import nullcontext, suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
 
@@ -16,7 +15,8 @@ from bm25store.cli import main
 from bm25store.index import streams
 from bm25store.storage import keys
 from bm25store.storage.pages import Pages
-from tools.reliability.children import Child, ChildError, in_child
+from bm25store.storage.survey import values_in
+from tools.reliability.children import Child, in_child
 from tools.reliability.history import WORDS, History, stage_early
 
 
@@ -25,7 +25,7 @@ def mode(path):
 
 
 def test_a_new_store_is_private(store, path):
-    assert mode(path) == mode(f"{path}-lock") == 0o600
+    assert mode(path) == 0o600
 
 
 def test_backups_and_checks_beside_a_live_writer(store, path, tmp_path):
@@ -85,15 +85,16 @@ def test_compacting_shrinks_the_file_under_every_handle_of_this_process(store, o
     assert elsewhere(path, ids) == ids(store) == [0, "later"]
 
 
-def test_compacting_leaves_no_trace_of_deleted_text(store, path):
+@pytest.mark.parametrize("way", ["compact", "backup"])
+def test_no_trace_of_deleted_text_is_left(store, path, way):
     secret = "zqxjkvsecret"
 
-    def dictionaries():
+    def dictionaries(path):
         with path.open("rb") as file:
             pages = Pages(file.fileno())
             return b"".join(
                 pages.read(offset, size)
-                for key, offset, size in pages.values(pages.latest)
+                for key, offset, size in values_in(pages, pages.latest).values
                 if key.startswith(keys.SEGMENTS) and key[9] == streams.DICTIONARY
             )
 
@@ -106,26 +107,29 @@ def test_compacting_leaves_no_trace_of_deleted_text(store, path):
         else note(n, text(n))
         for n in range(5000)
     )
-    assert secret.encode() in dictionaries()
-    store.delete(where={secret: secret})
-    store.compact()
-    assert dictionaries()
-    for file in path.parent.iterdir():
-        assert secret[1:].encode() not in file.read_bytes()
+    assert secret.encode() in dictionaries(path)
+    store.add(note("alone", secret))
+    store.add(note("replaced", secret))
+    store.add([note("replaced"), note("kept")])
+    store.delete(where={"$or": [{secret: secret}, {"id": "alone"}]})
+    live, clean = list(store), path.with_name("backup.bm25") if way == "backup" else path
+    with held_elsewhere(path, bm25store.Store.snapshot):
+        store.backup(clean) if way == "backup" else store.compact()
+    assert dictionaries(clean)
+    assert secret[1:].encode() not in clean.read_bytes()
+    assert elsewhere(clean, lambda copy: (list(copy), copy.stats()["deleted"])) == (live, 0)
+    assert set(path.parent.iterdir()) == {path, clean}
 
 
-def test_compacting_refuses_while_others_rely_on_the_file(store, path):
-    store.add(note("kept"))
-    with (
-        held_elsewhere(path, nullcontext),
-        pytest.raises(bm25store.StoreBusyError, match="process"),
-    ):
-        store.compact()
-    with store.snapshot(), pytest.raises(bm25store.StoreBusyError, match="snapshot"):
-        store.compact()
-    with pytest.raises(ChildError, match="another process"):
-        elsewhere(path, bm25store.Store.compact)  # our refusals have not given up our place
-    assert sorted(os.listdir(path.parent)) == ["test.bm25", "test.bm25-lock"]
+@pytest.mark.parametrize("here", [True, False])
+def test_a_snapshot_outlasts_compacting(store, path, here):
+    store.add(bulky(5))
+    with store.snapshot() as view:
+        store.delete(0)
+        store.compact() if here else elsewhere(path, bm25store.Store.compact)
+        store.add(note("later"))
+        assert list(view) == list(bulky(5))
+    assert elsewhere(path, ids) == ids(store) == [1, 2, 3, 4, "later"]
 
 
 def test_compacting_races_safely_with_processes_that_come_and_go(path, open_store):
@@ -133,8 +137,7 @@ def test_compacting_races_safely_with_processes_that_come_and_go(path, open_stor
         for number in range(40):
             with bm25store.open(path) as store:
                 store.add(note(f"{name}{number}"))
-                with suppress(bm25store.StoreBusyError):
-                    store.compact()
+                store.compact()
 
     with Child(visit, "a") as first, Child(visit, "b") as second:
         first.result()
@@ -148,13 +151,14 @@ def test_a_closed_store_is_copied_as_one_file(open_store, path):
     assert ids(open_store("copy.bm25")) == ["kept"]
 
 
-def test_immutable_reads_from_a_read_only_folder():
+def test_reading_from_a_read_only_folder():
     def read():
         if os.geteuid() == 0:  # whom permissions do not stop
             os.setuid(65534)
         with bm25store.open(path, immutable=True) as store:
-            with pytest.raises(bm25store.StorageError, match="immutable=True"):
-                bm25store.open(path, readonly=True)
+            with pytest.raises(bm25store.ReadOnlyError, match="permissions"):
+                bm25store.open(path).add(note("refused"))
+            assert ids(bm25store.open(path, readonly=True)) == ["kept"]
             with pytest.raises(bm25store.ReadOnlyError):
                 store.add(note("refused"))
             return ids(store)
@@ -164,7 +168,6 @@ def test_immutable_reads_from_a_read_only_folder():
         with bm25store.open(path) as store:
             store.add(note("kept"))
             assert ids(store) == ["kept"]
-        os.unlink(f"{path}-lock")
         path.chmod(0o444)
         path.parent.chmod(0o555)
         assert in_child(read) == ["kept"]

@@ -14,7 +14,6 @@ import pytest
 from reliability_support import bulky, elsewhere, held_elsewhere, ids, note, rewrite, writing
 
 import bm25store
-from bm25store.storage import files
 from tools.reliability.children import Child, in_child
 
 
@@ -131,7 +130,9 @@ def test_writing_while_iterating(store):
     assert store.add(note(document["id"]) for document in store) == 1500
 
 
-@pytest.mark.parametrize("writer", ["same handle", "symlink", "child with the same handle"])
+@pytest.mark.parametrize(
+    "writer", ["same handle", "symlink", "hard link", "child with the same handle"]
+)
 def test_a_snapshot_outlasts_writes(store, path, writer):
     originals = list(bulky(3))
     store.add(originals)
@@ -142,6 +143,9 @@ def test_a_snapshot_outlasts_writes(store, path, writer):
             rewrite(store)
         elif writer == "symlink":
             elsewhere(path.with_name("link"), rewrite)
+        elif writer == "hard link":
+            path.with_name("hard").hardlink_to(path)
+            elsewhere(path.with_name("hard"), rewrite)
         else:
             in_child(rewrite, store)
         assert list(view) == originals
@@ -182,15 +186,21 @@ def test_forking_while_other_threads_read_and_write(store):
     assert len(store) == 31
 
 
-def test_readers_up_to_the_limit(store):
-    store.add(note("kept"))
+def test_thousands_of_snapshots_at_once(store):
     with ExitStack() as stack:
-        views = [stack.enter_context(store.snapshot()) for _ in range(files.READER_SLOTS - 1)]
-        assert {len(view) for view in views} == {1}
-        with pytest.raises(bm25store.StoreBusyError, match="readers"):  # noqa: PT012
-            for _ in range(100):
-                len(stack.enter_context(store.snapshot()))
-    assert len(store) == 1
+        views = []
+        for number in range(3000):
+            if number % 100 == 0:
+                store.add(note(number))
+            views.append(stack.enter_context(store.snapshot()))
+        assert [len(list(view)) for view in views[::100]] == list(range(1, 31))
+
+
+def test_a_snapshot_keeps_only_what_it_sees(store, path):
+    rewrite(store, 1)
+    with held_elsewhere(path, bm25store.Store.snapshot):
+        rewrite(store, 100)
+    assert path.stat().st_size < 2e6  # 6 MB was written
 
 
 def test_hundreds_of_stores_at_once(open_store):
@@ -285,6 +295,5 @@ def test_a_file_swapped_in_under_an_open_store_is_read_as_itself(path, holder, c
             assert ids(store) == [*range(commits), "later"]
             store.check()
             if here:
-                assert ids(old) == []
-                with pytest.raises(bm25store.StorageError, match="replaced"):
-                    old.add(note("would be lost"))
+                old.add(note("followed"))
+                assert ids(old) == ids(store) == [*range(commits), "later", "followed"]

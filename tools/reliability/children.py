@@ -36,6 +36,13 @@ class Child:
         finally:
             os._exit(0)
 
+    def is_running(self) -> bool:
+        """Until its result has been taken."""
+        return self._running
+
+    def has_ended(self) -> bool:
+        return os.waitid(os.P_PID, self._pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
+
     def result(self) -> Any:
         """Wait for what the function returns."""
         status = os.waitpid(self._pid, 0)[1]

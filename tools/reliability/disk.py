@@ -108,6 +108,9 @@ class Disk:
             case ["acknowledged", name, step]:
                 self.acknowledged[name] = int(step)
                 return True
+        if paths[0].parent == Path("/proc/self/fd"):  # an open file is opened again
+            file = self._descriptors[int(paths[0].name)].file
+            self._descriptors[call.result] = Descriptor(file, "O_DSYNC" in call.arguments)
         if self.folder not in (paths[0], paths[0].parent):
             return False
         return self._on_names(call, paths)

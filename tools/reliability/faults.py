@@ -39,8 +39,8 @@ def _attempt(folder: Path, options: list[str], steps: int) -> str:
     folder.mkdir()
     try:
         log = trace(folder, options, _HISTORY, steps)
-        left = {path.name for path in folder.iterdir()} - {"strace.log", f"{STORE}-lock"}
-        assert left == {STORE, BACKUP} or (left == {STORE} and "trace=write" in options), left
+        left = {path.name for path in folder.iterdir()} - {"strace.log"}
+        assert left == {STORE, BACKUP}, left
         for name in left:
             step = steps - (name == BACKUP)
             with bm25store.open(folder / name, immutable=True) as store:

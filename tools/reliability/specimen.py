@@ -8,11 +8,13 @@ from random import Random
 from typing import Any
 
 import bm25store
-from bm25store.storage.pages import BODY, Pages
+from bm25store.storage.pages import Pages
+from bm25store.storage.survey import values_in
 from tools.reliability.children import ChildError, in_child
 from tools.reliability.history import WORDS
 from tools.reliability.report import Report
 
+BODY = 24  # where a page's head ends
 HARMLESS = "answered rightly, and check passed"
 NOTICED = "answered rightly, and check refused"
 REFUSED = "refused a read, and check refused"
@@ -65,34 +67,25 @@ class Specimen:
         """Find the bytes of each value, and the bytes in use on each page of the tree."""
         with path.open("rb") as file:
             found = Pages(file.fileno())
-            self.values = [range(at, at + size) for _, at, size in found.values(found.latest)]
+            survey = values_in(found, found.latest)
+            self.values = [range(at, at + size) for _, at, size in survey.values]
         self.page_size = size = found.page_size
         self.tree = []
-        for start in sorted(number * size for number in found.visited):
+        for start in sorted(number * size for number in survey.tree_pages):
             gap = struct.unpack_from("=HH", self.contents, start + BODY - 4)
             used = set(range(start, start + size))
             used.difference_update(range(start + BODY + gap[0], start + BODY + gap[1]))
             used.difference_update(*(v for v in self.values if 0 <= v.start - start < size))
             self.tree.append(sorted(used))
 
-    def trial(
-        self,
-        contents: bytes | bytearray,
-        kind: str,
-        offset: int,
-        report: Report,
-        may_crash: bool = False,
-    ) -> str:
+    def trial(self, contents: bytes | bytearray, kind: str, offset: int, report: Report) -> str:
         """Count the outcome. A crash or a wrong answer is a failure."""
         self._copy.write_bytes(contents)
         outcome = "failed"
         try:
             outcome = in_child(self._ask)
         except ChildError as error:
-            if may_crash and str(error).startswith("SIG") and in_child(self._is_refused):
-                outcome = f"{error} on reading, and verify refused"
-            else:
-                report.failures.append(f"{kind} at {offset}: {error}")
+            report.failures.append(f"{kind} at {offset}: {error}")
         report.counts[f"{kind}: {outcome}"] += 1
         return outcome
 
@@ -127,14 +120,6 @@ class Specimen:
                 assert document == known.get(document["id"]), "salvaged a wrong document"
             total = len(rescued) + rescue.lost
             assert total in (len(known), len(self._documents)), "salvage miscounted"
-
-    def _is_refused(self) -> bool:
-        """Even where a read crashes, these two must not."""
-        self._salvage()
-        with suppress(bm25store.CorruptStoreError):
-            bm25store.verify(self._copy)
-            return False
-        return True
 
 
 def flipped(contents: bytes, offset: int, random: Random) -> bytearray:

@@ -7,7 +7,6 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -53,7 +52,8 @@ def main(folder: Path, history: History, steps: int, without: str) -> None:
     if without == "fsync":
         os.fsync = lambda descriptor: None
     elif without:
-        lmdb.open = partial(lmdb.open, **{without: False})  # type: ignore[misc,assignment]
+        opener = lmdb.open
+        lmdb.open = lambda path, **options: opener(path, **options | {without: False})
     stage_early()
     with persevere(lambda: bm25store.open(folder / STORE), None) as store:
         announce(f"{STORE} 0")
@@ -63,10 +63,8 @@ def main(folder: Path, history: History, steps: int, without: str) -> None:
             if step == steps // 2:
                 persevere(store.compact, step)
             if step == steps - 1:
-                # LMDB copies in a new thread, where an injected fault comes at every attempt.
-                with suppress(bm25store.StorageError):
-                    persevere(partial(store.backup, folder / BACKUP), step)
-                    announce(f"{BACKUP} {step}")
+                persevere(partial(store.backup, folder / BACKUP), step)
+                announce(f"{BACKUP} {step}")
 
 
 if __name__ == "__main__":

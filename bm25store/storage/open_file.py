@@ -1,0 +1,173 @@
+"""One open file: its descriptor, its locks, its map, and what has been read from it.
+
+It stays the same file whatever happens to its name, but another program may overwrite it.
+"""
+
+from __future__ import annotations
+
+import errno
+import os
+import time
+from _thread import allocate_lock, get_ident
+from _weakref import ref  # weakref is slower to import
+
+from bm25store.errors import CorruptStoreError, StoreBusyError, StoreNotFoundError
+from bm25store.storage import files, inspection, keys, locks, system
+from bm25store.storage.pages import Pages
+from bm25store.storage.tree import Tree
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from bm25store.storage.reading import Pin, Reading
+
+# An unsound file that was written this recently may be a copy that is still being made.
+QUIET_SECONDS = 1.0
+_LONGEST_WAIT = 30
+
+
+class OpenFile:
+    """A user adds itself to `readings` or `pins`, and only then makes sure that it is not
+    `retired`. Whoever leaves a retired file last closes it. So reading takes no thread lock.
+    """
+
+    def __init__(self, path: str, *, immutable: bool) -> None:
+        self.path, self._immutable = path, immutable
+        self.readings: list[Reading] = []  # under way, in the order that they began
+        self.pins: set[Pin] = set()
+        self.retired = False
+        self.displaced = False  # from its path, when it was last looked at
+        self.tree: Tree | None = None  # the last that was seen
+        self.cache: dict[str, object] = {}  # for the layers above
+        self.was_store = False  # it, or the file before it at this path
+        self.tidied = False
+        self.surveyed: tuple[Tree | None, float] = (None, 0)  # see writing.py
+        self.committing = allocate_lock()
+        self.on_close: Callable[[], None] | None = None
+        self._maps: list[ref[Any]] = []
+        self.descriptor, self.writable = _opened(path, immutable)
+        self._open = [True]  # popping it is atomic, so two threads cannot both close
+        self.status = os.fstat(self.descriptor)
+        self.shared = locks.SharedLocks(self.descriptor, path)
+
+    def is_in_place(self) -> bool:
+        try:
+            return os.path.samestat(self.status, os.stat(self.path))
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+
+    def names(self) -> int:
+        """0 once it is deleted, and more than 1 if it has hard links."""
+        return os.fstat(self.descriptor).st_nlink
+
+    def current(self) -> Reading | None:
+        """This thread's innermost reading."""
+        thread = get_ident()
+        for reading in self.readings[::-1]:
+            if reading.thread == thread:
+                return reading
+        return None
+
+    # Seeing the latest commit
+
+    def latest(self) -> Tree:
+        tree = self.tree
+        if tree is not None and tree.is_current():
+            return tree
+        deadline = time.monotonic() + _LONGEST_WAIT
+        while True:
+            self.displaced = False
+            watch = system.Watch(self.path)
+            if not self.is_in_place():
+                self.displaced, watch = True, system.Watch(self.descriptor)
+            pages = Pages(self.descriptor)
+            try:
+                return self._open_tree(pages, watch)
+            except (CorruptStoreError, StoreNotFoundError):
+                in_flux = pages.outdated() or self.is_being_copied(pages)
+                if not in_flux:
+                    raise
+            if time.monotonic() > deadline:
+                raise StoreBusyError(f"another program is still overwriting {self.path!r}")
+            time.sleep(0.001)
+
+    def is_being_copied(self, pages: Pages) -> bool:
+        """Whether an unsound file may only be halfway through taking a backup's contents."""
+        in_use = (
+            self.tree is not None
+            or (self.was_store and pages.file_size > 0)
+            or self.shared.is_taken_elsewhere(locks.PRESENT)
+        )
+        return in_use and abs(time.time() - pages.status.st_ctime) < QUIET_SECONDS
+
+    def _open_tree(self, pages: Pages, watch: system.Watch) -> Tree:
+        inspection.require_headers(pages, self.path)
+        if inspection.is_short(pages):
+            if self.is_being_copied(pages):
+                raise inspection.refusal(pages, self.path, "its end is missing")
+            inspection.require_sound(pages, self.path)  # it may lack only free pages
+        tree = Tree(pages, self._map(pages.file_size), watch)
+        try:
+            fault = None if tree.get(keys.FORMAT) == keys.FORMAT_MARKER else "its name is wrong"
+        except CorruptStoreError:
+            fault = "the start of its tree is wrong"
+        if fault:
+            raise inspection.refusal(pages, self.path, fault)
+        if self.tree is None:
+            self._announce()
+        self.tree, self.was_store = tree, True
+        return tree
+
+    def _map(self, size: int) -> object:
+        """An earlier map lasts as long as some stream has addresses in it."""
+        if self.tree is not None and len(self.tree.map) >= size:
+            return self.tree.map
+        mapped = system.map_file(self.descriptor, size)
+        self._maps = [*(known for known in self._maps if known() is not None), ref(mapped)]
+        return mapped
+
+    def _announce(self) -> None:
+        try:
+            self.shared.take(locks.PRESENT)
+        except OSError as error:
+            if not self._immutable:
+                raise OSError(errno.ENOLCK, f"it cannot be locked: {error.strerror}") from error
+            self.shared.abandon()
+
+    # Closing
+
+    def retire(self) -> None:
+        self.retired = True
+        self.close_if_unused()
+
+    def close_if_unused(self) -> None:
+        if self.retired and not self.readings and not self.pins:
+            self.close()
+
+    def close(self) -> None:
+        try:
+            self._open.pop()
+        except IndexError:
+            return
+        self.retired, self.tree, self.cache, self.surveyed = True, None, {}, (None, 0)
+        self.shared.abandon()
+        for known in self._maps:  # a map would keep the descriptor's locks
+            if (mapped := known()) is not None:
+                mapped.close()
+        if self.on_close is not None:
+            self.on_close()
+        descriptor, self.descriptor = self.descriptor, -1
+        os.close(descriptor)
+
+
+def _opened(path: str, immutable: bool) -> tuple[int, bool]:
+    """A descriptor, and whether it can write, as it must to take the writer lock."""
+    if not immutable:
+        try:
+            return files.open_descriptor(path, os.O_RDWR), True
+        except OSError as error:
+            if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
+                raise
+    return files.open_descriptor(path), False

@@ -1,0 +1,172 @@
+"""A writer's turn at a file. Nothing reaches LMDB unless the file is sound, and as it was left."""
+
+from __future__ import annotations
+
+import time
+from contextlib import contextmanager
+
+from bm25store.errors import CorruptStoreError, StorageError, StoreBusyError, StoreClosedError
+from bm25store.storage import environments, files, inspection, keys, locks, system, writer_lock
+from bm25store.storage.pages import Pages
+from bm25store.storage.reading import Reading
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator, Mapping
+
+    from bm25store.background import Worker
+    from bm25store.storage.database import Database
+    from bm25store.storage.open_file import OpenFile
+    from bm25store.storage.reading import Pin
+    from bm25store.storage.tree import Tree
+
+# A survey holds through our own commits for this long. A failing disk leaves no other sign.
+_SURVEY_SECONDS = 1.0
+
+
+@contextmanager
+def writing(database: Database, timeout: float, *, private: bool = False) -> Iterator[Writing]:
+    """Hold the writer lock. A `private` file is flushed only when it is published."""
+    database.retain()
+    turn = writer_lock.turn(database, timeout)
+    try:
+        with files.as_our_errors(database.path):
+            pin = next(turn)
+        yield Writing(database, pin, timeout, private)
+    finally:
+        try:
+            turn.close()
+        finally:
+            database.close()
+
+
+class Writing:
+    def __init__(self, database: Database, pin: Pin, timeout: float, private: bool) -> None:
+        assert pin.file is not None
+        self.database, self.pin, self.file = database, pin, pin.file
+        self._timeout, self._private = timeout, private
+        self._tree: Tree | None = None
+        self._identity: object = None
+
+    def reading(self, unwritten: Mapping[bytes, bytes] | None = None) -> Reading:
+        self.require_unchanged()
+        return Reading(self.database, self.pin, unwritten)
+
+    def require_unchanged(self) -> Tree:
+        """Under the lock, only another program can have changed the file or its name."""
+        if self.pin.file is None:
+            raise StoreClosedError("this write has been abandoned, or has forked; start it again")
+        with files.as_our_errors(self.file.path):
+            tree = self.file.latest()
+        if self.file.displaced:
+            raise writer_lock.moved(self.file)
+        if tree is not self._tree:
+            if self._identity not in (None, _identity(tree)):
+                raise _overwritten(self.file)
+            self._tree, self._identity = tree, _identity(tree)
+        return tree
+
+    def start_file(self) -> None:
+        """Make an empty, private file into one that can be written."""
+        with files.as_our_errors(self.file.path):
+            environments.commit(self.file, None, {}, (), durable=False, before_writing=lambda: None)
+
+    def start_write(
+        self, values: Mapping[bytes, bytes], removed: Iterable[bytes], worker: Worker
+    ) -> None:
+        """`write` on another thread. This returns once little is left of it that needs the GIL."""
+        from threading import Event
+
+        is_put = Event()
+
+        def write() -> None:
+            try:
+                self.write(values, removed, is_put.set)
+            finally:
+                is_put.set()
+
+        worker.start(write)
+        is_put.wait()
+
+    def write(
+        self,
+        values: Mapping[bytes, bytes],
+        removed: Iterable[bytes] = (),
+        on_put: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Durably remove every key with one of these prefixes, then put the values."""
+        file = self.file
+        with file.committing, files.as_our_errors(file.path):
+            self.require_unchanged()
+            self._make_way()
+            tree = self._surveyed()
+            doomed = [key for prefix in removed for key in tree.keys(prefix)]
+            for key in (*doomed, *values):
+                tree.require_removable(key)
+
+            def last_look() -> None:
+                on_put()
+                self.require_unchanged()
+
+            try:
+                environments.commit(
+                    file, tree, values, doomed, durable=not self._private, before_writing=last_look
+                )
+            except OSError:
+                from bm25store.storage import header_repair
+
+                header_repair.after_failure(file.descriptor, tree.pages)
+                raise
+            self._tree = _committed(file, tree)
+            self._identity = _identity(self._tree)
+            file.surveyed = (self._tree, file.surveyed[1])
+
+    def _make_way(self) -> None:
+        file = self.file
+        if not (file.tidied or self._private):  # after a process that was killed replacing it
+            files.remove(files.draft_path(file.path))
+            files.sync_folder(file.path)
+            file.tidied = True
+        if not locks.wait_until(
+            lambda: not file.shared.is_taken(locks.PAUSE, locks.PAUSE), max(self._timeout, 1)
+        ):
+            raise StoreBusyError(f"a reader is holding {file.path!r} still to check it; try again")
+
+    def _surveyed(self) -> Tree:
+        tree, (known, when) = self.require_unchanged(), self.file.surveyed
+        if tree is not known or time.monotonic() - when > _SURVEY_SECONDS:
+            try:
+                inspection.require_sound(tree.pages, self.file.path)
+            except CorruptStoreError:
+                self.require_unchanged()
+                raise
+            self.file.surveyed = (tree, time.monotonic())
+        return tree
+
+
+def _identity(tree: Tree) -> object:
+    """Two small stores may well have the same headers."""
+    return tree.pages.latest.data, tree.mark(keys.chunk_key(keys.MANIFEST, 0))
+
+
+def _overwritten(file: OpenFile) -> StorageError:
+    return StorageError(
+        f"{file.path!r} was overwritten during this write, which was therefore refused; "
+        "to put back a backup beside running programs, use restore"
+    )
+
+
+def _committed(file: OpenFile, before: Tree) -> Tree:
+    pages = Pages(file.descriptor)
+    if pages.follows(before.pages) and pages.latest.commit == before.commit + 1:
+        if pages.commit_of(pages.latest.root) == pages.latest.commit:
+            if inspection.is_short(pages):  # or it would look like a copy that is under way
+                end = (pages.latest.last_page + 1) * pages.page_size
+                system.write(file.descriptor, end - 1, b"\0")
+            tree = file.latest()
+            if tree.pages.latest.data == pages.latest.data:
+                return tree
+    from bm25store.storage import header_repair
+
+    header_repair.after_collision(file.descriptor, before.commit + 1)
+    raise _overwritten(file)
