@@ -7,7 +7,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any, Final
 
-from bm25store.errors import SettingsError
+from bm25store.errors import MissingExtraError, SettingsError
 from bm25store.extras import needs_extra
 
 # Both are multilingual, trained for retrieval, Apache-licensed and small enough for a CPU.
@@ -89,9 +89,17 @@ def _encodable(text: str) -> str:
 # Held here, not by the callables, so that they pickle as a name and a worker loads a model once.
 @functools.lru_cache(maxsize=4)
 def _load(kind: str, model: str) -> Any:
-    with needs_extra("models"):
-        import sentence_transformers
-        from transformers.utils.logging import set_tqdm_hook
+    try:
+        with needs_extra("models"):
+            import sentence_transformers
+            from transformers.utils.logging import set_tqdm_hook
+    except MissingExtraError:
+        raise
+    except Exception as error:  # too old a release, or a torch that was built for other libraries
+        raise MissingExtraError(
+            f"the packages for models are installed but do not load ({error!r}); "
+            'mend them with: pip install --upgrade "bm25store[models]"'
+        ) from error
 
     # Silences the bar for reading weights. Downloads keep theirs.
     former_hook = set_tqdm_hook(lambda bar, args, more: bar(*args, **more | {"disable": True}))

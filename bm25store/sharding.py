@@ -30,6 +30,7 @@ LOCAL_PART_BYTES: Final = 24 * 2**20
 
 class _Part(NamedTuple):
     added: int
+    dimension: int | None
     file: bytes
 
 
@@ -54,7 +55,7 @@ def build_sharded(
     if part_bytes < 1 or in_flight < 1:
         raise UsageError(f"{part_bytes=} and {in_flight=} must both be at least 1")
     store.add([])  # A store that cannot be written says so now, not after hours of work.
-    create = store.blueprint()
+    create, dimension = store.blueprint(), store.stats()["dimension"]
     batches = _batches([docs] if isinstance(docs, Mapping) else docs, part_bytes)
     home = Path(store.path).absolute()
     with (
@@ -63,6 +64,8 @@ def build_sharded(
     ):
         paths, added = [], 0
         for number, part in enumerate(parts):
+            _require_dimension(part, dimension)
+            dimension = part.dimension
             paths.append(Path(folder, f"{number}.bm25"))
             paths[-1].write_bytes(part.file)
             added += part.added
@@ -143,7 +146,18 @@ def _build_part(create: Callable[[Path], Store], batch: bytes) -> _Part:
         path = Path(folder, "part.bm25")
         with create(path) as part:
             added = part.add(_unpickled(batch))
-        return _Part(added, path.read_bytes())
+            dimension = part.stats()["dimension"]
+        return _Part(added, dimension, path.read_bytes())
+
+
+def _require_dimension(part: _Part, dimension: int | None) -> None:
+    """The merge would refuse the part too, but only once all the others were built."""
+    if dimension is not None and part.dimension != dimension:
+        theirs = f"vectors of {part.dimension} dimensions" if part.dimension else "no vectors"
+        raise DocumentError(
+            f"some documents have {theirs}, but others in the store have vectors of {dimension}; "
+            "give every document a vector from one model, or open with embed="
+        )
 
 
 @contextlib.contextmanager

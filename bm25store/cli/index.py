@@ -50,6 +50,8 @@ def run(args: argparse.Namespace) -> int:
     fields = index_records.choose_fields(records, args, saved_fields, bool(folders or files))
     summary = []
     with stores.creating(args, fields=fields, embed=embedder, **settings) as store:
+        if args.watch:
+            index_folders.prepare_watch(store)
         if record_paths:
             summary.append(index_records.add(store, records, record_paths, args))
         index_folders.update(store, folders, files, args, summary)

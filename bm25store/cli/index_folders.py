@@ -1,13 +1,26 @@
 """The part of `index` that reads folders and single documents."""
 
 import argparse
+import importlib
 from collections.abc import Iterable
 
 import bm25store
 from bm25store.cli import terminal
 from bm25store.errors import DocumentError, StorageError, StoreBusyError
 from bm25store.ingest.file_documents import File
-from bm25store.ingest.folder import FolderReport, index_files, index_folder, is_store_file
+from bm25store.ingest.folder import (
+    FolderReport,
+    index_files,
+    index_folder,
+    is_store_file,
+    try_sample,
+)
+
+
+def prepare_watch(store: bm25store.Store) -> None:
+    """What would end the watch at its first change, perhaps hours later, fails now."""
+    importlib.import_module("bm25store.ingest.watching")
+    try_sample(store)
 
 
 def update(

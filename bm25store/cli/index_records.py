@@ -55,9 +55,12 @@ def add(
             try:
                 count = store.add(documents)
             except DocumentError as error:
-                embeds = bool(args.embed or store.stats()["embedder"])
-                raise records.placed(error, reads_ahead=embeds) from None
+                raise records.placed(error, reads_ahead=_embeds(store, args)) from None
     return f"indexed {terminal.counted(count, 'record')}; the store holds {len(store):,}"
+
+
+def _embeds(store: bm25store.Store, args: argparse.Namespace) -> bool:
+    return bool(args.embed or store.stats()["embedder"])
 
 
 def _add_sharded(
@@ -77,5 +80,5 @@ def _add_sharded(
             try:
                 txn.add(again.documents(store.fields))
             except DocumentError as same:
-                raise again.placed(same) from None
+                raise again.placed(same, reads_ahead=_embeds(store, args)) from None
             raise

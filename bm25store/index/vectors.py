@@ -9,7 +9,7 @@ from array import array
 from math import hypot
 
 from bm25store import limits
-from bm25store.errors import DocumentError
+from bm25store.errors import DocumentError, MissingExtraError, SettingsError
 from bm25store.index.rules import describe
 from bm25store.index.values import Unstorable
 
@@ -61,6 +61,8 @@ def embedded(
     name = embedder_name(embed)
     try:
         vectors = list(embed(texts))
+    except (MissingExtraError, SettingsError):
+        raise  # The model cannot run at all, which is no fault of these texts.
     except Exception as failure:
         raise error(
             f"the embedder {name!r} failed: {type(failure).__name__}: {failure}"

@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from bm25store.ingest import decoding, formats
-from bm25store.ingest.passages import Block, Passage, cut
+from bm25store.ingest.formats.text import read_markdown
+from bm25store.ingest.passages import Block, Content, Passage, cut
 
 # Front matter cannot set these.
 _OWN_KEYS = {
@@ -33,7 +34,16 @@ def examine(path: str, kind: str, encoding: str | None) -> File:
 
 
 def documents(file: File, folder: str, encoding: str | None) -> list[dict[str, Any]]:
-    content = formats.read(file.path, file.kind, encoding)
+    return _documents(formats.read(file.path, file.kind, encoding), file, folder)
+
+
+def sample_documents() -> list[dict[str, Any]]:
+    """Those of an imaginary file with nothing unusual in it."""
+    content = read_markdown("# One\n\nSome words.\n\n# Two\n\nSome more words.\n")
+    return _documents(content, File("sample.md", "markdown", 0.0, "sample"), "samples")
+
+
+def _documents(content: Content, file: File, folder: str) -> list[dict[str, Any]]:
     passages = list(cut(content))
     if not passages and content.metadata:
         passages = [Passage("", Block("", line=1), ())]

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from bm25store.errors import DocumentError, SettingsError, StorageError
 from bm25store.ingest import formats
-from bm25store.ingest.file_documents import File, documents, examine
+from bm25store.ingest.file_documents import File, documents, examine, sample_documents
 from bm25store.ingest.walking import walk, with_separator
 
 if TYPE_CHECKING:
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 _GROUP_SECONDS = 2.0
 _GROUP_PASSAGES = 20_000
 _GROUP_PASSAGES_EMBEDDED = 256
+# The process is out of descriptors or memory, whichever file it was reading.
+_EXHAUSTED = frozenset({errno.EMFILE, errno.ENFILE, errno.ENOMEM})
 
 Progress = Callable[[list[File]], Iterable[File]]
 
@@ -54,7 +58,8 @@ def index_folder(
     """Adds the folder's new files, reads changed ones again, and removes those that are gone.
 
     If every known file is gone, as from a drive that is not mounted, that is an error unless
-    `force`. `progress` wraps the list of files to read, as `tqdm` does.
+    `force`. `progress` wraps the list of files to read, as `tqdm` does. A file that cannot be
+    read or stored is skipped, but a fault that every file would meet is an error.
     """
     root = os.path.realpath(folder)
     run = _Run(store, {"$prefix": with_separator(root)}, encoding)
@@ -99,8 +104,26 @@ def index_files(
 
 
 def is_store_file(path: str, store: Store) -> bool:
-    """Closing a lock file that was opened only to be read would drop this process's locks on it."""
-    return path == store.path or path.endswith("-lock")
+    """Whether it is the store itself, or a store in the making."""
+    return path == store.path or path.endswith(".bm25store-draft")
+
+
+def try_sample(store: Store) -> None:
+    """Raises if the store would refuse even a plain file. Nothing is written."""
+    try:
+        with suppress(_RollBack), store.transaction() as txn:
+            txn.add(sample_documents())
+            raise _RollBack
+    except DocumentError as error:
+        raise _refusal_of_all(error) from error
+
+
+class _RollBack(Exception):
+    pass
+
+
+def _refusal_of_all(error: DocumentError) -> SettingsError:
+    return SettingsError(f"no file can be indexed: {error}")
 
 
 def _passages_of(path_filter: object) -> dict[str, Any]:
@@ -128,6 +151,10 @@ class _Run:
             self._stamps = {stamp for stamp, _ in view.facets("stamp", where=where)}
 
     def skip(self, path: str, error: Exception) -> None:
+        if isinstance(error, OSError) and error.errno in _EXHAUSTED:
+            raise StorageError(
+                f"cannot read {path!r} ({_reason(error)}); raise this process's limit, or free some"
+            ) from error
         self.report.skipped[path] = _reason(error)
 
     def belongs_elsewhere(self, path: str, root: str) -> bool:
@@ -182,11 +209,16 @@ class _Run:
         return stale
 
     def _commit(self, group: dict[str, list[dict[str, Any]]]) -> None:
+        is_taken = False
         try:
             with self._store.transaction() as txn:
                 txn.delete(where=_passages_of({"$in": list(group)}))
                 txn.add(document for found in group.values() for document in found)
+                is_taken = True
         except DocumentError as error:
+            if is_taken:  # The commit objects, and it judges the store as a whole.
+                raise _refusal_of_all(error) from error
+            try_sample(self._store)
             if len(group) == 1:
                 self.skip(next(iter(group)), error)
             else:  # One file is at fault, and the others go in without it.

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from datetime import date, datetime, timedelta, timezone
 from pathlib import Path
 
@@ -144,28 +145,96 @@ def test_a_folder_run_names_what_it_skips_and_ends_with_counts(cli):
     assert "1 removed" in cli("index", "s.bm25", "notes", "--force").out
 
 
-@pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
-def test_watch_follows_changes_until_interrupted(cli, command):
+@pytest.mark.parametrize(
+    "sources",
+    [["notes"], ["notes/a.md"], ["a.jsonl"], ["a.jsonl", "--jobs", "1"], ["empty", "--watch"]],
+    ids=" ".join,
+)
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("ModuleNotFoundError(name='torch')", "this needs the package 'torch'"),
+        ("OSError('libtorch.so is gone')", "the packages for models are installed but do not load"),
+    ],
+    ids=["missing", "broken"],
+)
+def test_models_that_cannot_be_imported_stop_the_run(cli, command, sources, fault, cause):
+    for folder in "notes", "empty":
+        os.mkdir(folder)
+    Path("notes/a.md").write_text("apple")
+    Path("a.jsonl").write_text(GOOD)
+    Path("sentence_transformers.py").write_text(f"raise {fault}")  # Workers import it too.
+    arguments = [*command, "index", "s.bm25", *sources, "--embed"]
+    done = subprocess.run(arguments, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
+    assert done.stderr.startswith(f"bm25store: {cause}")
+    assert not os.path.exists("s.bm25")
+
+
+@pytest.mark.parametrize("sources", [["notes"], ["a.jsonl"], ["a.jsonl", "--jobs", "1"]])
+def test_a_store_that_needs_vectors_and_has_no_model_stops_the_run(cli, sources):
+    with bm25store.open("s.bm25") as store:
+        store.add({"id": "old", "text": "x", "vector": [1.0]})
     os.mkdir("notes")
     Path("notes/a.md").write_text("apple")
+    Path("a.jsonl").write_text(GOOD)
+    status, out, err = cli("index", "s.bm25", *sources)
+    assert (status, out, err.count("\n")) == (1, "", 1)
+    assert "has no vector" in err
+
+
+def test_a_watch_that_cannot_begin_writes_nothing(cli, command):
+    os.mkdir("notes")
+    Path("notes/a.md").write_text("apple")
+    Path("watchfiles.py").write_text("raise ModuleNotFoundError(name='watchfiles')")
+    done = subprocess.run([*command, "index", "s.bm25", "notes", "--watch"], capture_output=True)
+    assert (done.returncode, done.stdout) == (1, b"")
+    assert b"bm25store[files]" in done.stderr
+    assert not os.path.exists("s.bm25")
+
+
+@contextmanager
+def watching(command, *arguments):
+    """Gives a function that reads the next line of the output. The watch must end with Ctrl-C."""
     with subprocess.Popen(
-        [*command, "index", "s.bm25", "notes", "--watch", "--force"],
+        [*command, "index", "s.bm25", *arguments, "--watch"],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as watcher:
         try:
-            assert "1 added" in watcher.stdout.readline()
-            assert "watching" in watcher.stdout.readline()
-            Path("b.md").write_text("berry")
-            os.rename("b.md", "notes/b.md")
-            assert "1 added" in watcher.stdout.readline()
-            os.remove("notes/a.md")
-            assert "1 removed" in watcher.stdout.readline()
-            os.remove("notes/b.md")
-            assert "vanished" in watcher.stdout.readline()
+            yield watcher.stdout.readline
         finally:
             watcher.send_signal(signal.SIGINT)
     assert watcher.returncode == 0
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
+def test_watch_follows_changes_until_interrupted(cli, command):
+    os.mkdir("notes")
+    Path("notes/a.md").write_text("apple")
+    with watching(command, "notes", "--force") as next_line:
+        assert "1 added" in next_line()
+        assert "watching" in next_line()
+        Path("b.md").write_text("berry")
+        os.rename("b.md", "notes/b.md")
+        assert "1 added" in next_line()
+        os.remove("notes/a.md")
+        assert "1 removed" in next_line()
+        os.remove("notes/b.md")
+        assert "vanished" in next_line()
     assert [doc["text"] for doc in cli("export", "s.bm25").objects] == ["berry"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs names that are not UTF-8")
+@pytest.mark.parametrize("folder", ["notes", "caf\udce9"], ids=ascii)
+def test_watch_outlasts_names_that_are_not_utf_8(cli, command, folder):
+    os.mkdir(folder)
+    with watching(command, folder) as next_line:
+        assert next_line().startswith(f"{ascii(folder)[1:-1]}: 0 added")
+        assert "watching" in next_line()
+        for name in "a.md", "th\udce9.md", "z.md":
+            Path("new.md").write_text("tea")
+            os.rename("new.md", Path(folder, name))
+            assert "1 added" in next_line()

@@ -1,11 +1,13 @@
 import os
 import shutil
+import sys
 
 import pytest
 
-from bm25store.errors import SettingsError, StorageError
+from bm25store.errors import MissingExtraError, SettingsError, StorageError
 from bm25store.ingest import FolderReport, index_files, index_folder
 from bm25store.ingest import folder as folder_module
+from bm25store.models import Embedder
 
 
 @pytest.fixture
@@ -130,7 +132,13 @@ def test_an_interrupted_run_keeps_whole_files(store, notes, monkeypatch):
 
 def test_the_store_may_lie_in_the_folder(open_store, tmp_path):
     write(tmp_path, {"a.txt": "apple"})
-    assert index_folder(open_store("index"), tmp_path) == FolderReport(added=1)
+    store = open_store("index")
+    report = index_folder(store, tmp_path)
+    write(tmp_path, {"index.bm25store-draft": "half made", "door-lock": "dates"})
+    later = index_folder(store, tmp_path)
+    assert later == FolderReport(added=1, unchanged=1, ignored=report.ignored)
+    assert names(store) == ["a.txt", "door-lock"]
+    assert list(index_files(store, [store.path]).skipped) == [store.path]
 
 
 def test_long_and_undecodable_paths_are_remembered(store, notes):
@@ -156,3 +164,78 @@ def test_single_files_are_known_to_their_folder(store, notes):
 def test_a_store_that_would_not_search_the_text_is_refused(open_store, notes):
     with pytest.raises(SettingsError, match="'text'"):
         index_folder(open_store(fields=["title"]), notes)
+
+
+class Service:
+    """An embedder that answers as `answer` does, and counts its calls."""
+
+    def __init__(self, answer=lambda texts: [[1.0, len(text)] for text in texts]):
+        self.answer, self.calls = answer, 0
+
+    def __call__(self, texts):
+        self.calls += 1
+        return self.answer(texts)
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (lambda texts: 1 / 0, "ZeroDivisionError"),
+        (lambda texts: [[1.0, 2.0, 3.0]] * len(texts), "3 dimensions, but the store's have 2"),
+        (lambda texts: [[1.0, 2.0]], "one for each"),
+        (lambda texts: [[float("nan")] * 2] * len(texts), "NaN"),
+    ],
+)
+def test_an_embedder_that_fails_on_anything_stops_the_run(open_store, notes, answer, cause):
+    service = Service()
+    store = open_store(embed=service)
+    store.add({"id": "record", "text": "x"})
+    service.answer, service.calls = answer, 0
+    with pytest.raises(SettingsError, match=cause):
+        index_folder(store, write(notes, {f"{number}.txt": "x" for number in range(20)}))
+    assert (service.calls, len(store)) == (2, 1)
+
+
+def test_an_embedder_that_fails_on_one_file_skips_that_file(open_store, notes):
+    store = open_store(embed=lambda texts: [[1 / ("berry" not in text)] for text in texts])
+    report = index_folder(store, notes)
+    assert (report.added, list(report.skipped)) == (1, [str(notes / "sub/b.txt")])
+    assert "ZeroDivisionError" in report.skipped[str(notes / "sub/b.txt")]
+    assert names(store) == ["a.md"]
+
+
+def test_a_missing_extra_stops_the_run(open_store, notes, monkeypatch):
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    with pytest.raises(MissingExtraError, match=r"bm25store\[models\]"):
+        index_folder(open_store(embed=Embedder(notes)), notes)
+
+
+@pytest.mark.parametrize(
+    ("record", "options", "cause"),
+    [
+        ({"vector": [1.0]}, {}, "open with embed="),
+        ({}, {"embed": Service()}, "already in the store have no vectors"),
+        ({}, {"fields": ["text", "modified"]}, "searchable field 'modified'"),
+    ],
+)
+def test_a_store_that_would_refuse_every_file_stops_the_run(
+    open_store, notes, record, options, cause
+):
+    open_store(fields=options.get("fields")).add({"id": "record", "text": "x"} | record)
+    with pytest.raises(SettingsError, match=cause):
+        index_folder(open_store(**options), notes)
+
+
+def test_a_process_out_of_descriptors_stops_the_run(store, notes):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+
+    def exhausting(files):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (0, limits[1]))
+        return files
+
+    try:
+        with pytest.raises(StorageError, match="Too many open files"):
+            index_folder(store, notes, progress=exhausting)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)

@@ -67,3 +67,13 @@ def test_the_rag_example_keeps_to_its_filter_and_budget():
     prompt = python(*ask, "--group", "staff", "--group", "managers", "--budget", "290")
     assert len(prompt.rstrip("\n")) <= 290
     assert re.findall(r"^\[\d\] .*", prompt, re.MULTILINE) == ["[1] Salary bands (hr-3)"]
+
+
+def test_a_model_that_will_not_load_stops_a_folder_run(tmp_path):
+    store, notes = tmp_path / "notes.bm25", tmp_path / "notes"
+    notes.mkdir()
+    (notes / "a.md").write_text("apple")
+    arguments = ["-m", "bm25store", "index", store, notes, "--embed", notes]
+    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, store.exists()) == (1, "", False)
+    assert done.stderr.splitlines()[-1].startswith("bm25store: cannot load the model")
