@@ -79,3 +79,12 @@ def test_a_mistake_is_explained_and_the_server_carries_on(talk):
         assert (await call(client, "search", query="heron"))["total"] == 1
 
     talk(conversation)
+
+
+def test_an_id_from_a_file_name_that_is_not_utf_8_is_shown(talk, store):
+    store.add({"id": "caf\udce9.txt#1", "text": "coffee"})
+
+    async def conversation(client):
+        assert (await call(client, "search", query="coffee"))["hits"][0]["id"] == "caf?.txt#1"
+
+    talk(conversation)

@@ -212,3 +212,10 @@ def test_failing_to_start_is_one_line(path, tmp_path):
             done = subprocess.run(serve_command(*arguments), capture_output=True, text=True)
             assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_path_that_is_not_utf_8_is_shown(tmp_path):
+    passage = {"id": 1, "text": "coffee", "path": "caf\udce9.txt", "line": 1}
+    with serving(write_store(tmp_path / "notes.bm25", [passage]), "--facet", "path") as url:
+        assert ask(url, "search", q="coffee")["hits"][0]["place"] == "caf?.txt:1"
+        assert ask(url, "facets")["facets"][0]["values"] == [["caf?.txt", 1]]
