@@ -6,7 +6,9 @@ from typing import Any
 
 from bm25store import Store
 from bm25store.extras import needs_extra
+from bm25store.integrations.haystack_documents import MULTIVECTOR
 from bm25store.integrations.records import filter_key
+from bm25store.integrations.storable import storable
 
 with needs_extra("haystack"):
     from haystack.errors import FilterError
@@ -23,7 +25,7 @@ TESTS = {
     "$lt": operator.lt,
     "$lte": operator.le,
 }
-UNFILTERABLE = frozenset({"content", "blob", "score", "embedding", "sparse_embedding"})
+UNFILTERABLE = frozenset({"content", "blob", "score", "embedding", "sparse_embedding", MULTIVECTOR})
 
 
 def to_where(store: Store, condition: Filter) -> Filter:
@@ -58,14 +60,14 @@ def _comparison(store: Store, key: str, name: str, value: Any) -> Filter:
     if name in NEGATIONS:
         return {"$not": _comparison(store, key, NEGATIONS[name], value)}
     if name in RANGES:
-        return _range(store, key, RANGES[name], value)
+        return _range(store, key, RANGES[name], storable(value))
     if name == "==":
-        return _one_of(store, key, [value])
+        return _one_of(store, key, [storable(value)])
     if name != "in":
         raise FilterError(f"unknown operator {name!r}; use ==, !=, >, >=, <, <=, in or not in")
     if not isinstance(value, list):
         raise FilterError(f"'in' and 'not in' take a list, not {value!r}")
-    return _one_of(store, key, value)
+    return _one_of(store, key, storable(value)) if value else NOTHING
 
 
 def _one_of(store: Store, key: str, values: list[Any]) -> Filter:

@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any
 
 from bm25store import Store
-from bm25store.errors import QueryError
+from bm25store.errors import DocumentError, QueryError
 from bm25store.extras import needs_extra
 from bm25store.integrations.records import (
     LLAMAINDEX,
@@ -17,6 +17,7 @@ from bm25store.integrations.records import (
     text_of,
     to_record,
 )
+from bm25store.integrations.storable import storable
 
 with needs_extra("llamaindex"):
     from llama_index.core.callbacks import CallbackManager
@@ -69,7 +70,7 @@ class BM25StoreRetriever(BaseRetriever):
 
     def delete_ref_doc(self, ref_doc_id: str) -> int:
         """Deletes every node that was cut from one source document."""
-        return self.store.delete(where={f"{LLAMAINDEX}.ref_doc_id": ref_doc_id})
+        return self.store.delete(where={f"{LLAMAINDEX}.ref_doc_id": {"$eq": storable(ref_doc_id)}})
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
         translated = _where(self.filters) if self.filters else None
@@ -83,8 +84,7 @@ class BM25StoreRetriever(BaseRetriever):
 
     def _record(self, node: BaseNode) -> dict[str, Any]:
         text = node.get_content(MetadataMode.NONE)
-        rest = node_to_metadata_dict(node.model_copy(update={"metadata": {}}), remove_text=True)
-        return to_record(self.store, node.node_id, text, node.metadata) | {LLAMAINDEX: rest}
+        return to_record(self.store, node.node_id, text, node.metadata) | {LLAMAINDEX: _rest(node)}
 
     def _node(self, record: Mapping[str, Any]) -> BaseNode:
         text = text_of(self.store, record)
@@ -94,6 +94,31 @@ class BM25StoreRetriever(BaseRetriever):
             node = TextNode(id_=str(record["id"]), text=text)
         node.metadata = metadata_of(record)
         return node
+
+
+def _rest(node: BaseNode) -> dict[str, Any]:
+    """All but the text, the metadata and the embedding, in LlamaIndex's own JSON."""
+    relationships = {kind: _related(info) for kind, info in node.relationships.items()}
+    bare = node.model_copy(
+        update={"metadata": {}, "embedding": None, "relationships": relationships}
+    )
+    try:
+        rest = node_to_metadata_dict(bare, remove_text=True)
+    except ValueError as error:
+        raise DocumentError(
+            f"node {node.node_id!r} cannot be stored ({error}); "
+            "the metadata of its source and neighbours must be values that JSON can hold"
+        ) from error
+    if node.ref_doc_id is None:
+        del rest["ref_doc_id"]  # It says "None", as if all such nodes had one source of that name.
+    return rest
+
+
+def _related(info: Any) -> Any:
+    """A splitter copies the metadata of a node's source and neighbours into its relationships."""
+    if isinstance(info, list):
+        return [_related(item) for item in info]
+    return info.model_copy(update={"metadata": storable(info.metadata)})
 
 
 def _where(filters: MetadataFilters) -> dict[str, Any]:

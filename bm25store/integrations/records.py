@@ -1,11 +1,11 @@
 """Between a store's flat documents and the id, text and metadata that frameworks keep apart."""
 
-import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from bm25store import Store
 from bm25store.errors import SettingsError
+from bm25store.integrations.storable import storable
 
 # Holds the metadata whose names already mean something in a document, such as "id".
 SHADOWED = "_meta"
@@ -22,9 +22,9 @@ def to_record(store: Store, id: str, text: str, metadata: Mapping[str, Any]) -> 
             "to 'text'; add that field with store.rebuild(fields=...)"
         )
     record: dict[str, Any] = {"id": id, "text": text}
-    for key, value in metadata.items():
+    for key, value in storable(metadata).items():
         holder = record.setdefault(SHADOWED, {}) if key in RESERVED else record
-        holder[key] = _storable(value)
+        holder[key] = value
     return record
 
 
@@ -46,14 +46,5 @@ def filter_key(name: str) -> str:
 
 
 def all_of(filters: Iterable[Mapping[str, Any] | None]) -> dict[str, Any] | None:
-    given = [where for where in filters if where not in (None, {})]
+    given = [storable(where) for where in filters if where not in (None, {})]
     return {"$and": given} if given else None
-
-
-def _storable(value: Any) -> Any:
-    """The frameworks' own loaders and splitters put tuples and paths into metadata."""
-    if isinstance(value, list | tuple):
-        return [_storable(item) for item in value]
-    if isinstance(value, dict):
-        return {key: _storable(item) for key, item in value.items()}
-    return os.fspath(value) if isinstance(value, os.PathLike) else value

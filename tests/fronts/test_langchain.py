@@ -1,12 +1,13 @@
 import asyncio
-from pathlib import PurePosixPath
 
+import numpy as np
 import pytest
+from fronts.loader_values import SEVERAL, SINGLE
 from langchain_core.documents import Document
 from langchain_core.indexing import InMemoryRecordManager, index
 from langchain_tests.integration_tests import RetrieversIntegrationTests, indexer
 
-from bm25store.errors import DocumentError, SettingsError
+from bm25store.errors import DocumentError, SettingsError, UsageError
 from bm25store.integrations.langchain import BM25StoreIndex, BM25StoreRetriever
 
 
@@ -73,13 +74,38 @@ def test_metadata_with_reserved_names_comes_back(store):
     ]
 
 
-def test_tuples_and_paths_are_stored_and_a_bad_batch_is_not(store):
+@pytest.mark.parametrize(("given", "kept"), SINGLE, ids=repr)
+def test_a_loaders_value_is_stored_and_found(store, given, kept):
     written = BM25StoreIndex(store=store)
-    written.upsert([Document("x", id="a", metadata={"at": (1, 2), "source": PurePosixPath("a/b")})])
-    assert written.get(["a"])[0].metadata == {"at": [1, 2], "source": "a/b"}
+    written.upsert([Document("otter", metadata={"k": value}) for value in (given, "other")])
+    for found in (
+        written.invoke("otter", where={"k": given}),
+        BM25StoreRetriever(store=store, where={"k": {"$in": [given]}}).invoke("otter"),
+    ):
+        assert [doc.metadata for doc in found] == [{"k": kept}]
+
+
+def test_collections_and_other_keys_are_stored_and_found(store):
+    written = BM25StoreIndex(store=store)
+    metadata = {number: given for number, (given, _) in enumerate(SEVERAL)}
+    written.upsert([Document("otter", metadata=metadata), Document("otter")])
+    [found] = written.invoke("otter", where={1: {"$all": np.array([1, 4])}})
+    assert found.metadata == {str(number): kept for number, (_, kept) in enumerate(SEVERAL)}
+
+
+def test_a_delete_without_ids_deletes_nothing(notes):
+    written = BM25StoreIndex(store=notes)
+    assert written.delete([])["num_deleted"] == 0
+    with pytest.raises(UsageError, match="ids"):
+        written.delete(where={"id": {"$nin": []}})
+    assert len(notes) == 6
+
+
+def test_a_bad_batch_is_not_stored(store):
+    written = BM25StoreIndex(store=store)
     with pytest.raises(DocumentError):
         written.upsert([Document("good"), Document("bad", metadata={"value": object()})])
-    assert len(store) == 1
+    assert len(store) == 0
 
 
 def test_a_store_with_other_fields_is_read_but_not_written(open_store):

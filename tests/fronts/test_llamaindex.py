@@ -1,6 +1,8 @@
 import asyncio
 
+import numpy as np
 import pytest
+from fronts.loader_values import SEVERAL, SINGLE
 from llama_index.core import Document
 from llama_index.core.node_parser import TokenTextSplitter
 from llama_index.core.schema import TextNode
@@ -8,7 +10,7 @@ from llama_index.core.tools import RetrieverTool
 from llama_index.core.vector_stores import MetadataFilter, MetadataFilters
 from llama_index.core.vector_stores.utils import build_metadata_filter_fn
 
-from bm25store.errors import QueryError
+from bm25store.errors import DocumentError, QueryError
 from bm25store.integrations.llamaindex import BM25StoreRetriever
 
 METADATA = {
@@ -88,3 +90,39 @@ def test_filters_nest(store):
 def test_a_substring_filter_is_refused(store):
     with pytest.raises(QueryError, match="text_match"):
         found(store, MetadataFilters(filters=[condition("note", "text_match", "ea")]))
+
+
+def split(metadata):
+    source = Document(text="An otter", metadata=metadata)
+    source.excluded_embed_metadata_keys = source.excluded_llm_metadata_keys = list(metadata)
+    return TokenTextSplitter(tokenizer=str.split).get_nodes_from_documents([source])
+
+
+@pytest.mark.parametrize(("given", "kept"), SINGLE, ids=repr)
+def test_a_loaders_value_is_stored_and_found(store, given, kept):
+    retriever = BM25StoreRetriever(store, search_kwargs={"where": {"k": given}})
+    retriever.insert_nodes(split({"k": given}) + split({"k": "other"}))
+    assert [hit.metadata for hit in retriever.retrieve("otter")] == [{"k": kept}]
+
+
+def test_collections_and_an_array_as_the_embedding_are_stored(store):
+    [node] = split({"k": [given for given, _ in SEVERAL]})
+    node.embedding = list(np.ones(2, np.float32))
+    retriever = BM25StoreRetriever(store)
+    retriever.insert_nodes([node])
+    assert retriever.retrieve("otter")[0].metadata == {"k": [kept for _, kept in SEVERAL]}
+
+
+@pytest.mark.parametrize("value", [object(), b"\xff"])
+def test_a_source_that_json_cannot_hold_is_a_document_error(store, value):
+    with pytest.raises(DocumentError):
+        BM25StoreRetriever(store).insert_nodes(split({"k": value}))
+
+
+def test_only_a_real_source_id_deletes(store):
+    retriever = BM25StoreRetriever(store)
+    retriever.insert_nodes([TextNode(text="An otter with no source"), *split({})])
+    assert [retriever.delete_ref_doc(id) for id in (None, "None", "")] == [0, 0, 0]
+    with pytest.raises(QueryError):
+        retriever.delete_ref_doc({"$nin": []})
+    assert [hit.node.ref_doc_id is None for hit in retriever.retrieve("otter")] == [False, True]
