@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 # The sum of the dictionary's frequencies, which would take the whole file to compute.
 TOTAL_FREQUENCY = 60_101_967
 # Runs are cut this much at a time, which bounds the search for a word.
-_LONGEST_RUN = 256
+LONGEST_RUN = 256
 
 
 class Segmenter:
@@ -42,8 +42,8 @@ class Segmenter:
                 for character in set(run) - self._loaded:
                     self._load(character)
         words: list[str] = []
-        for start in range(0, len(run), _LONGEST_RUN):
-            words += self._cutter.cut(run[start : start + _LONGEST_RUN])
+        for start in range(0, len(run), LONGEST_RUN):
+            words += self._cutter.cut(run[start : start + LONGEST_RUN])
         return words
 
     def _load(self, character: str) -> None:

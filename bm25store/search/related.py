@@ -6,17 +6,20 @@ from operator import itemgetter
 
 import cython
 from cython.cimports.bm25store.analysis import scanner
-from cython.cimports.bm25store.analysis.queries import QueryTerm
+from cython.cimports.bm25store.analysis.queries import QueryAnalyzer, QueryTerm
 from cython.cimports.bm25store.index.view import View
 from cython.cimports.bm25store.search.plan import Plan
 from cython.cimports.bm25store.search.searcher import Searcher
 
+from bm25store.analysis.pieces import counted_pieces
 from bm25store.index.rules import field_text
 from bm25store.search.scorers import TfIdf
 from bm25store.search.sets import intersection
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     Word = tuple[bytes, ...]  # its keys: a stem, or a Chinese word's pairs
 
 _SIMILAR_WORDS = 25
@@ -100,17 +103,37 @@ def _uses(searcher: Searcher, number: cython.uint) -> dict:
     use: _Use
     for field, weight in searcher.view.settings.fields.items():
         text: str = field_text(document.get(field))
-        for (start, end), word in _words(searcher.analysis.terms(text, False)).items():
-            length += weight
-            if word:
-                use = uses.get(word)
-                if use is None:
-                    use = uses[word] = _Use.__new__(_Use)
-                    use.written = text[start:end]
-                use.share += weight
+        for pieces in counted_pieces(text, searcher.analysis.analyzer) if text else ():
+            length += _add_uses(uses, searcher.analysis, pieces, weight)
     for use in uses.values():
         use.share /= length
     return uses
+
+
+@cython.cfunc
+def _add_uses(
+    uses: dict, analysis: QueryAnalyzer, pieces: Any, weight: cython.double
+) -> cython.double:
+    """Add the words of some counted pieces of text, and return their weighted number."""
+    text: str = " ".join(pieces)
+    remaining = iter(pieces.items())
+    piece_end: cython.Py_ssize_t = -1
+    times: cython.double = 0
+    length: cython.double = 0
+    start: cython.Py_ssize_t
+    end: cython.Py_ssize_t
+    for (start, end), word in _words(analysis.terms(text, False)).items():
+        while start > piece_end:
+            piece, times = next(remaining)
+            piece_end += len(piece) + 1
+        length += weight * times
+        if word:
+            use: _Use = uses.get(word)
+            if use is None:
+                use = uses[word] = _Use.__new__(_Use)
+                use.written = text[start:end]
+            use.share += weight * times
+    return length
 
 
 @cython.cfunc

@@ -1,5 +1,6 @@
 """Fusion, reranking, feedback, keywords and similar documents."""
 
+from collections import Counter
 from math import log
 from random import Random
 
@@ -181,6 +182,14 @@ def test_keywords_are_the_documents_own_words_by_tf_idf(store):
     assert [word for word, _ in store.keywords(0)] == list(due)
     assert dict(store.keywords(0)) == pytest.approx(due)
     assert store.keywords(0, k=1) == store.keywords(0)[:1]
+
+
+def test_keywords_of_a_long_document_count_every_word(store):
+    rng = Random(1)
+    words = [f"w{int(rng.paretovariate(0.1))}" for _ in range(120_000)]
+    store.add([{"id": 1, "text": " ".join(words)}, {"id": 2, "text": "other"}])
+    due = {word: count / len(words) * log(2) for word, count in Counter(words).items()}
+    assert dict(store.keywords(1, len(due))) == pytest.approx(due)
 
 
 def test_chinese_keywords_are_words(store):
