@@ -26,16 +26,22 @@ from cython.cimports.bm25store.native import (
 )
 from cython.cimports.bm25store.search.best import Best
 from cython.cimports.bm25store.search.sets import remove_dead
-from cython.cimports.libc.string import memcmp
+from cython.cimports.libc.string import memcmp, memset
 
-from bm25store.index.values import NONE, OTHER
+from bm25store.index.documents import Neighbours
+from bm25store.index.values import NONE, NUMBER, OTHER, values_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from pyroaring import BitMap
 
 # A range of more values than this is answered from the column instead of their lists.
 _FEW_VALUES = cython.declare(uint32, 24)
+_INTEGERS = cython.declare(uint8, 1)
+_FLOATS = cython.declare(uint8, 2)
+_NOBODY = cython.declare(uint32, 0xFFFFFFFF)
 
 
 @cython.final
@@ -53,6 +59,7 @@ class _Column:
     highest: Buffer
     others: Buffer
     uniform: Buffer  # a byte for each 64 documents: whether they share their lowest rank
+    number_types: Buffer  # a byte for each document: `_INTEGERS` and `_FLOATS`, once it is read
 
     def __init__(self, segment: Segment, prefix: bytes) -> None:
         self.lowest, self.others = Buffer(), Buffer()
@@ -77,7 +84,8 @@ class _Column:
                 cursor.block += 1
             terms.advance()
 
-        self.uniform = Buffer()
+        self.uniform, self.number_types = Buffer(), Buffer()
+        self.number_types.zeroed(segment.documents)
         for ordinal in range(0, segment.documents, 64):
             self.uniform.extend(1)[0] = not memcmp(lowest + ordinal, lowest + ordinal + 1, 4 * 63)
         self.highest = self.lowest
@@ -128,6 +136,32 @@ class _Column:
             ordinal: uint32 = pairs[2 * index]
             counts[pairs[2 * index + 1]] += (words[ordinal >> 6] >> (ordinal & 63)) & 1
 
+    @cython.cfunc
+    def first_holders(self, words: Words, counts: Numbers, out: Buffer) -> Numbers:
+        """By rank, the first of these documents that has it. `counts` is what `count` gave."""
+        firsts: Numbers = cython.cast(Numbers, out.reserve(4 * (self.values + 1)))
+        memset(firsts, 0xFF, 4 * (self.values + 1))
+        unmet: uint32 = 0
+        index: cython.size_t
+        for index in range(self.values + 1):
+            unmet += counts[index] != 0
+        ranks: Numbers = cython.cast(Numbers, self.lowest.data)
+        ordinal: uint32
+        for index in range(self.uniform.size):
+            word: uint64 = words[index] if unmet else 0
+            while word:
+                ordinal = 64 * index + trailing_zeros(word)
+                if firsts[ranks[ordinal]] == _NOBODY:
+                    firsts[ranks[ordinal]] = ordinal
+                    unmet -= 1
+                word = 0 if self.uniform.data[index] else word & (word - 1)
+        pairs: Numbers = cython.cast(Numbers, self.others.data)
+        for index in range(self.others.size // 8):
+            ordinal = pairs[2 * index]
+            if (words[ordinal >> 6] >> (ordinal & 63)) & 1:
+                firsts[pairs[2 * index + 1]] = min(firsts[pairs[2 * index + 1]], ordinal)
+        return firsts
+
 
 def in_ranges(view: View, prefix: bytes, ranges: list) -> BitMap:
     """The live documents with a value in any [low, high), which continue a key's `prefix`."""
@@ -161,23 +195,57 @@ def is_single_valued(view: View, prefix: bytes) -> bool:
     return True
 
 
-def value_counts(view: View, prefix: bytes, documents: BitMap) -> dict[bytes, int]:
-    """How many of the documents have each value, by its encoding."""
+def value_counts(
+    view: View, prefix: bytes, documents: BitMap
+) -> tuple[dict[bytes, int], dict[bytes, int]]:
+    """By each value's encoding: how many of the documents have it and, for a number, the first."""
     mask: Mask = mask_of(documents, view.size)
     totals: dict = {}
+    holders: dict = {}
     memory: Buffer = Buffer()
+    holder_memory: Buffer = Buffer()
+    number_kind: uint8 = NUMBER[0]
     part: uint32
     index: uint32
     for part in range(view.count):
         column: _Column = _column(view.segments[part], prefix)
+        words: Words = mask.words + view.parts[part].base // 64
         counts: Numbers = cython.cast(Numbers, memory.zeroed(4 * (column.values + 1)))
-        column.count(mask.words + view.parts[part].base // 64, counts)
+        column.count(words, counts)
+        firsts: Numbers = cython.NULL
         terms: TermCursor = _terms_of(view.segments[part])
         for index in range(1, column.values + 1):
             if counts[index]:
                 value: bytes = _value(terms, column, index, len(prefix))
                 totals[value] = totals.get(value, 0) + counts[index]
-    return totals
+                if value[0] == number_kind:
+                    if not firsts:
+                        firsts = column.first_holders(words, counts, holder_memory)
+                    holders.setdefault(value, view.parts[part].base + firsts[index])
+    return totals, holders
+
+
+def float_holders(view: View, prefix: bytes, key: Any, numbers: list) -> dict[int, bool]:
+    """For each of these documents that has a float under the key, whether it has no integer there.
+
+    The index cannot tell 1 from 1.0, so each document is read, once.
+    """
+    only_floats: dict = {}
+    columns: list = [_column(segment, prefix) for segment in view.segments]
+    neighbours = Neighbours()
+    number: uint32
+    for number in sorted(numbers):
+        part: uint32 = view.part_of(number)
+        column: _Column = columns[part]
+        ordinal: uint32 = number - view.parts[part].base
+        found: uint8 = column.number_types.data[ordinal]
+        if not found:
+            for value in values_at(neighbours.document(view.record(number)), key):
+                found |= _INTEGERS if type(value) is int else _FLOATS if type(value) is float else 0
+            column.number_types.data[ordinal] = found
+        if found & _FLOATS:
+            only_floats[number] = not found & _INTEGERS
+    return only_floats
 
 
 def first_by_value(
@@ -224,6 +292,7 @@ def _column(segment: Segment, prefix: bytes) -> _Column:
     if column is None:
         column = _Column(segment, prefix)
         size = column.lowest.size * (2 if column.others.size else 1) + column.others.size + 500
+        size += column.number_types.size
         segment.cache.put((segment.id, prefix), column, size)
     return column
 

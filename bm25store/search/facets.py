@@ -5,7 +5,7 @@ from __future__ import annotations
 from operator import itemgetter
 
 from bm25store.index import values
-from bm25store.search.columns import value_counts
+from bm25store.search.columns import float_holders, value_counts
 from bm25store.search.filters import metadata_prefix
 
 TYPE_CHECKING = False
@@ -20,21 +20,28 @@ if TYPE_CHECKING:
 def facets(view: View, matches: BitMap, key: str, k: int | None) -> list[tuple[Any, int]]:
     """Commonest first, and then in the order of the values."""
     prefix = metadata_prefix(view, key, "count the values of")
-    counts = sorted(value_counts(view, prefix, matches).items())
+    totals, holders = value_counts(view, prefix, matches)
+    counts = sorted(totals.items())
     counts.sort(key=itemgetter(1), reverse=True)
+    counts = counts[:k]
+    numbers = [holders[encoded] for encoded, _ in counts if encoded in holders]
+    only_floats = float_holders(view, prefix, key, numbers) if numbers and key != "id" else {}
     found = []
-    for encoded, count in counts[:k]:
+    for encoded, count in counts:
+        # An encoding cannot tell a date from a datetime, 1 from 1.0, or all of a long string.
         known, value = values.decode(encoded)
         if not known or key == "id":
-            value = _as_written(view, matches, key, prefix, encoded)
+            candidates = view.holders(view.look_up(prefix + encoded))
+            value = _as_stored(view, next(filter(matches.__contains__, candidates)), key, encoded)
+        elif only_floats and type(value) is int and (holder := holders[encoded]) in only_floats:
+            is_plain = only_floats[holder] and value != 0  # zero may have a sign
+            value = float(value) if is_plain else _as_stored(view, holder, key, encoded)
         found.append((value, count))
     return found
 
 
-def _as_written(view: View, matches: BitMap, key: str, prefix: bytes, encoded: bytes) -> object:
-    """A key cannot tell a date from a datetime, an id's type, or all of a long string."""
-    holders = view.holders(view.look_up(prefix + encoded))
-    record = view.record(next(number for number in holders if number in matches))
+def _as_stored(view: View, number: int, key: str, encoded: bytes) -> object:
+    record = view.record(number)
     if key == "id":
         return record.id()
     return next(
