@@ -95,6 +95,13 @@ class And(Query):
     def plain_text(self) -> str:
         return _joined(self.children + self.optional)
 
+    def only_excludes(self) -> bool:
+        """Whether this is as `a b -c` is read: words side by side, and then what is ruled out."""
+        if self.optional or len(self.children) < 2:
+            return False
+        words, *rest = self.children
+        return isinstance(words, Or) and words.implicit and all(type(n) is Not for n in rest)
+
 
 class Or(Query):
     """Any child may match. `implicit` children were only typed side by side: `match` decides."""

@@ -14,11 +14,21 @@ from bm25store import limits
 from bm25store.errors import QueryError
 from bm25store.query.nodes import And, Fuzzy, Leaf, Not, Or, Phrase, Prefix, Query, Term
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+# An option, as in `ls -l` or `kill -9`: one digit or Latin, Greek or Cyrillic letter, which is not
+# the start of e-mail, c++, c#, a prefix, a fuzzy word or a field's name.
+_OPTION = r"""
+    -[0-9A-Za-z\u00c0-\u052f][\u0300-\u036f]*+
+    (?! [-./@:\\'’]?\w | \+\+ | [\#*~] | :["“(] )
+"""
 _BOOST = r"(?:\^(?P<boost>[0-9]{1,6}(?:\.[0-9]{1,6})?))?"
 _LEXEME = re.compile(
     rf"""
     (?P<close>\)) {_BOOST.replace("boost", "group_boost")}
-    | (?:(?<![^\s(])(?P<sign>[+-])(?=[\w"“(]))?
+    | (?:(?<![^\s(])(?!{_OPTION})(?P<sign>[+-])(?=[\w"“(]))?
       (?:(?P<field>[^\W\d][\w.-]{{0,63}}):(?=[\w"“(]))?
       (?: (?P<open>\()
         | ["“](?P<phrase>[^"“”]*)["”](?:~(?P<slop>[0-9]{{1,9}}))? {_BOOST}
@@ -80,7 +90,7 @@ class _Parser:
         optional = _joining_words(optional)
         nots = map(Not, excluded)
         if required or (excluded and not optional):
-            return And(*required, *nots, optional=optional)
+            return _requiring(*required, *nots, optional=optional)
         if len(optional) == 1 and not excluded:
             return optional[0]
         return (
@@ -97,7 +107,7 @@ class _Parser:
         clauses = [self._clause(field)]
         while self._take("AND") or (self._is_operator("NOT") and self._followed_by_operator()):
             clauses.append(self._clause(field))
-        return clauses[0] if len(clauses) == 1 else (None, And(*map(_unsigned, clauses)))
+        return clauses[0] if len(clauses) == 1 else (None, _requiring(*map(_unsigned, clauses)))
 
     def _followed_by_operator(self) -> bool:
         """`a NOT b OR c` binds tightly; a trailing `NOT b` applies to all before it, as -b does."""
@@ -146,6 +156,12 @@ def _leaf(lexeme: Lexeme, field: str | None) -> Leaf:
         edits = int(word["edits"]) if word["edits"] else None
         return Fuzzy(word["text"], edits, field=field, boost=boost)
     return (Prefix if word["star"] else Term)(word["text"], field=field, boost=boost)
+
+
+def _requiring(*nodes: Query, optional: Iterable[Query] = ()) -> And:
+    """`+(a b) -c` must not come out as `a b -c` does, which a vector may meet without a or b."""
+    node = And(*nodes, optional=optional)
+    return And(And(nodes[0]), *nodes[1:]) if node.only_excludes() else node
 
 
 def _unsigned(clause: Clause) -> Query:

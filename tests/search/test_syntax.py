@@ -192,3 +192,47 @@ def test_a_phrase_is_found_however_many_camel_case_words_it_has(store):
     store.add({"id": "early", "text": "YouTube useeffect usememo useref usecontext usereducer on"})
     lowered = Phrase("youtube useeffect usememo useref usecontext usereducer on")
     assert [hit.id for hit in store.search(lowered)] == ["early"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("git checkout -b", "python -m venv", "git push --force", "ls -l.", "use -b, or -B"),
+        *("ls (-l)", "kill -9", "cc -I=include", "-v", "用 -b，新建分支", "ключ -я", "x -e\u0301"),
+    ],
+)
+def test_an_option_is_text(store, text):
+    store.add([{"id": 1, "text": text}, {"id": 2, "text": "other"}])
+    for match in ("any", "all"):
+        [hit] = store.search(parse(text), match=match)
+        assert (hit.id, hit.score) == (1, pytest.approx(store.search(text)[0].score))
+
+
+@pytest.mark.parametrize(
+    "excluded",
+    [
+        "-猫",
+        "-の",
+        "-책",
+        "-go",
+        "-e-mail",
+        "-c++",
+        "-c#",
+        "-r*",
+        "-k8s",
+        "-T恤",
+        "-किताब",
+        '-"b"',
+        "NOT b",
+    ],
+)
+def test_a_dash_before_more_than_a_letter_excludes(store, excluded):
+    store.add([{"id": 1, "text": f"pets {excluded}"}, {"id": 2, "text": "pets"}])
+    assert [hit.id for hit in store.search(parse(f"pets {excluded}"))] == [2]
+
+
+def test_a_field_of_one_letter_can_be_excluded(open_store):
+    store = open_store(fields=["t"])
+    store.add([{"id": 1, "t": "pets old cat"}, {"id": 2, "t": "pets"}])
+    for text in ("pets -t:cat", 'pets -t:"old cat"', "pets -t:(cat)"):
+        assert [hit.id for hit in store.search(parse(text))] == [2]
