@@ -16,11 +16,14 @@ if TYPE_CHECKING:
     from bm25store.handle import Handle
     from bm25store.index.packing import Document
     from bm25store.index.vectors import Vector
+    from bm25store.search.conditions import Condition
     from bm25store.search.explain import Explanation
     from bm25store.search.filters import Where
     from bm25store.search.fusion import Fusion
     from bm25store.search.hybrid import Rerank
+    from bm25store.search.plan import Plan
     from bm25store.search.scorers import Scorer
+    from bm25store.search.searcher import Searcher
     from bm25store.vantage import Vantage
 
 _MATCHES = ("any", "all", "loose")
@@ -107,8 +110,8 @@ class Reader:
         ):
             from bm25store.search.hybrid import Retrieval
 
-            depth = max(_count("candidates", candidates), end)
-            retrieval = Retrieval(query, vector, sparse, mode, embed, fusion, rerank, depth)
+            candidates = _count("candidates", candidates)
+            retrieval = Retrieval(query, vector, sparse, mode, embed, fusion, rerank, candidates)
             if retrieval.is_plain:
                 retrieval = None
             elif order_by is not None:
@@ -118,14 +121,12 @@ class Reader:
 
         with self._vantage.searching(where, scorer) as searcher:
             plan = searcher.plan(query, match, prefix, fuzzy)
-            if feedback:
-                from bm25store.search.related import add_feedback
-
-                add_feedback(searcher, plan)
+            if feedback or retrieval is not None:
+                demands = _widen(searcher, plan, query, match, prefix, fuzzy, feedback)
             if retrieval is None:
                 ranking = searcher.ordered(plan, end, order_by, collapse)
                 return hits_of(searcher.view, ranking[offset:], plan.marks)
-            hits = retrieval.candidates(searcher, plan, end, collapse)
+            hits = retrieval.hits(searcher, plan, demands, end, collapse)
         return retrieval.finish(hits, searcher.view.settings.fields, collapse)[offset:end]
 
     def count(
@@ -182,9 +183,7 @@ class Reader:
         with self._vantage.searching(where, scorer) as searcher:
             plan = searcher.plan(query, match, prefix, fuzzy)
             if feedback:
-                from bm25store.search.related import add_feedback
-
-                add_feedback(searcher, plan)
+                _widen(searcher, plan, query, match, prefix, fuzzy, feedback)
             return explain(searcher, plan, id, key_of(id))
 
     def suggest(self, text: str, k: int = 5, *, where: Where | None = None) -> list[str]:
@@ -227,6 +226,28 @@ class Reader:
             plan = similar_plan(searcher, number)
             others = [pair for pair in searcher.rank(plan, k + 1) if pair[0] != number]
             return hits_of(searcher.view, others[:k], plan.marks)
+
+
+def _widen(
+    searcher: Searcher,
+    plan: Plan,
+    query: str | Query | None,
+    match: str,
+    prefix: bool,
+    fuzzy: bool,
+    feedback: bool,
+) -> Condition | None:
+    """Look beyond the query's own words: add any feedback, and return what must still hold."""
+    from bm25store.search.demands import demands_of, keep_matches
+
+    demands = demands_of(searcher, query, match, prefix, fuzzy)
+    if feedback:
+        from bm25store.search.related import add_feedback
+
+        if demands is not None:
+            keep_matches(plan)
+        add_feedback(searcher, plan)
+    return demands
 
 
 def _check(query: object, match: str) -> None:

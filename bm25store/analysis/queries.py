@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from bm25store.analysis.analyzers import Analyzer
+    from bm25store.analysis.synonyms import Group
 
 # Chosen by nDCG on Chinese and English collections together.
 _WORD_AMONG_CHINESE = 1.5
@@ -39,7 +40,7 @@ class QueryTerm:
         start: int
         end: int
         parts: list[QueryTerm] | None
-        synonyms: list[str] | None
+        synonyms: list[Group] | None
 
 
 @cython.final
@@ -92,14 +93,10 @@ class QueryAnalyzer:
             self._stop_words = frozenset(
                 [_joined(self.units(word)) for word in settings.stop_words]
             )
-        groups: dict = {}
-        for group in settings.synonyms:
-            for text in group:
-                keys = tuple([unit.token.key for unit in self.units(text)])
-                groups.setdefault(keys, []).extend(group)
-        self._synonyms = {}
-        for keys in sorted(filter(None, groups), key=len, reverse=True):
-            self._synonyms.setdefault(keys[0], []).append((keys, groups[keys]))
+        if settings.synonyms:
+            from bm25store.analysis.synonyms import Synonyms
+
+            self._synonyms = Synonyms(settings.synonyms, self)
 
     def units(self, text: Any) -> list:
         return units_of(self.analyzer.tokens(text))
@@ -116,28 +113,19 @@ class QueryAnalyzer:
                 weight = _WORD_AMONG_CHINESE
         terms: list = []
         plain: cython.Py_ssize_t = 0  # the first unit not yet turned into terms
-        index: cython.Py_ssize_t = 0
-        while synonyms and self._synonyms and index < len(units):
-            length, group = self._synonym_at(units, index)
-            if length:
-                self._add_units(units[plain:index], weight, terms)
-                term: QueryTerm = _term(units[index].token, weight, True)
-                term.end, term.synonyms = units[index + length - 1].token.end, group
+        if synonyms and self._synonyms is not None:
+            for first, end, groups in self._synonyms.find(units):
+                self._add_units(units[plain:first], weight, terms)
+                term: QueryTerm = _term(units[first].token, weight, True)
+                term.end, term.synonyms = units[end - 1].token.end, groups
                 terms.append(term)
-                plain = index + length
-            index += length or 1
+                plain = end
         self._add_units(units[plain:] if plain else units, weight, terms)
         _weaken_stop_words(terms)
         return terms
 
     def is_stop_word(self, units: list) -> cython.bint:
         return len(self._stop_words) and _joined(units) in self._stop_words
-
-    def _synonym_at(self, units: list, index: cython.Py_ssize_t) -> tuple:
-        for keys, group in self._synonyms.get(units[index].token.key, ()):
-            if keys == tuple([unit.token.key for unit in units[index : index + len(keys)]]):
-                return len(keys), group
-        return 0, None
 
     def _add_units(self, units: list, weight: cython.double, terms: list) -> cython.int:
         index: cython.Py_ssize_t = 0

@@ -29,6 +29,7 @@ CAMEL_KIND = scanner.CAMEL
 COMPOUND_KIND = scanner.COMPOUND
 HAN_KIND = scanner.HAN_CHARACTER
 PAIR_KIND = scanner.PAIR
+SUFFIXED_KIND = scanner.SUFFIXED
 
 TERM_PREFIX = bytes([tokens.TERMS])
 FORM_PREFIX = bytes([tokens.FORMS])

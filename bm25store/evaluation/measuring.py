@@ -114,9 +114,7 @@ class Yardstick:
     ) -> Run:
         run = {}
         for query in self.queries:
-            arguments = {**options, **query.arguments}
-            # Asking for more hits than candidates would deepen the lists that are being measured.
-            arguments["k"] = min(self._depth, arguments.get("candidates") or self._depth)
+            arguments = {**options, **query.arguments, "k": self._depth}
             run[query.id] = _falling_scores(reader.search(**arguments))
             if progress:
                 progress(len(run), len(self.queries))

@@ -96,10 +96,10 @@ class Blend:
                 self._used.data[number >> 6] = True
             count = conjunction.next(ordinals)
 
-    def finish(self, without: Postings | None = None) -> Postings:
+    def finish(self, *without: Postings) -> Postings:
         """The documents of `without` count towards df, but are left out of the list."""
-        if without is not None:
-            self.add(without, _EXCLUDED)
+        for postings in without:
+            self.add(postings, _EXCLUDED)
         held: Mask = Mask(self.view.size)
         flags = cython.declare(uint8[64])
         word: cython.size_t

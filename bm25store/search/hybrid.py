@@ -6,23 +6,24 @@ from math import isfinite
 
 from bm25store.errors import QueryError
 from bm25store.index import vectors
-from bm25store.index.batch import sparse_key
-from bm25store.index.rules import LEAST_SPARSE_WEIGHT, describe, searchable_text, sparse_weights
-from bm25store.index.values import Unstorable
+from bm25store.index.rules import describe, searchable_text
 from bm25store.query.nodes import Query
-from bm25store.search.filters import metadata_prefix
-from bm25store.search.fusion import Fusion, fuse
+from bm25store.search.collapsing import collapsed, collapsed_hits
 from bm25store.search.hit import Hit, hits_of, rescore
-from bm25store.search.planner import Planner
-from bm25store.search.scorers import DotProduct
-from bm25store.search.searcher import claims
+from bm25store.search.joined import JoinedRanking
+from bm25store.search.sources import Nearest, sparse_plan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
 
+    from pyroaring import BitMap
+
+    from bm25store.search.conditions import Condition
+    from bm25store.search.fusion import Fusion
     from bm25store.search.plan import Plan
     from bm25store.search.searcher import Ranking, Searcher
+    from bm25store.search.sources import Source
 
     Rerank = Callable[[str, list[str]], Iterable[float]]
 
@@ -41,7 +42,7 @@ class Retrieval:
         embed: vectors.Embed | None,
         fusion: Fusion | None,
         rerank: Rerank | None,
-        depth: int,
+        candidates: int,
     ) -> None:
         if mode not in _MODES:
             raise QueryError(f"mode={describe(mode)} is unknown; choose from {_MODES[1:]}")
@@ -53,7 +54,7 @@ class Retrieval:
             raise QueryError(
                 f"rerank={describe(rerank)} must be a function of a query and a list of texts"
             )
-        self._query, self._fusion, self._rerank, self._depth = query, fusion, rerank, depth
+        self._fusion, self._rerank, self._candidates = fusion, rerank, candidates
         self._text = query.plain_text() if isinstance(query, Query) else query or ""
         self._vector, self._sparse = (None, None) if mode == "text" else (vector, sparse)
         if self._vector is None and embed is not None and mode != "text" and self._text.strip():
@@ -65,63 +66,71 @@ class Retrieval:
             self._sparse = None
         others = (self._vector is not None) + (self._sparse is not None)
         self._uses_text = mode != "vector" and not (query is None and others)
-        self._fuses = self._uses_text + others > 1
         self.is_plain = self._uses_text and not others and rerank is None
 
-    def candidates(self, searcher: Searcher, plan: Plan, k: int, collapse: str | None) -> list[Hit]:
-        """Each list is filtered as it is made, so no later stage sees a forbidden document."""
-        if isinstance(self._query, Query):
-            exclusions = Planner(plan, searcher.analysis, "any", False, False).exclusions(
-                self._query
-            )
-            if exclusions is not None:
-                searcher.allowed = exclusions.matching(searcher.view, searcher.allowed)
-        places: dict[int, dict[str, tuple[int, float]]] = {}
+    def hits(
+        self,
+        searcher: Searcher,
+        plan: Plan,
+        demands: Condition | None,
+        k: int,
+        collapse: str | None,
+    ) -> list[Hit]:
+        """Enough hits for `finish` to give the best k.
 
-        def ranked(depth: int) -> Ranking:
-            lists = self._lists(searcher, plan, max(depth, self._depth) if self._fuses else depth)
-            for name, listed in lists.items():
-                for rank, (number, score) in enumerate(listed, 1):
-                    places.setdefault(number, {})[name] = (rank, score)
-            if not self._fuses:
-                return next(iter(lists.values()), [])
-            return sorted(fuse(lists.values(), self._fusion), key=lambda pair: (-pair[1], pair[0]))
+        Each list is filtered as it is made, so no later stage sees a forbidden document.
+        """
+        sources = self._sources(searcher, plan)
+        if not sources:
+            return []
+        if demands is not None and sources.keys() != {"text"}:
+            searcher.allowed = demands.matching(searcher.view, searcher.allowed)
+        if len(sources) == 1 and self._rerank is None:
+            [only] = sources.values()
+            ranking = _best(searcher, only.rank, k, collapse, [])
+            return hits_of(searcher.view, ranking, plan.marks)
 
-        if self._rerank is not None:
-            if collapse is not None:
-                metadata_prefix(searcher.view, collapse, "collapse on")
-            ranking = ranked(self._depth)[: self._depth]
-        else:
-            ranking = ranked(k)[:k] if collapse is None else searcher.collapsed(ranked, k, collapse)
+        joined = JoinedRanking(sources, searcher.allowed, self._fusion, self._candidates, k)
+        unsettled = [] if self._rerank is None else joined.best(self._candidates)
+        ranking = _best(searcher, joined.best, k, collapse, unsettled)
         hits: list[Hit] = hits_of(searcher.view, ranking, plan.marks)
-        for rank, (hit, (number, score)) in enumerate(zip(hits, ranking, strict=True), 1):
-            if self._fuses or self._rerank:
-                rescore(
-                    hit, score, places[number] | ({"fused": (rank, score)} if self._fuses else {})
-                )
+        for hit, ranks in zip(hits, joined.ranks([number for number, _ in ranking]), strict=True):
+            rescore(hit, hit.score, ranks)
         return hits
 
-    def _lists(self, searcher: Searcher, plan: Plan, depth: int) -> dict[str, Ranking]:
-        lists = {"text": searcher.rank(plan, depth)} if self._uses_text else {}
+    def _sources(self, searcher: Searcher, plan: Plan) -> dict[str, Source]:
+        sources: dict[str, Source] = {"text": plan} if self._uses_text else {}
         if self._sparse is not None:
-            lists["sparse"] = searcher.rank(_sparse_plan(searcher, self._sparse), depth)
+            sources["sparse"] = sparse_plan(searcher, self._sparse)
         if self._vector is not None:
-            lists["vector"] = _nearest(searcher, self._vector, depth)
-        return lists
+            sources["vector"] = Nearest(searcher.view, self._vector)
+        return sources
 
     def finish(self, hits: list[Hit], fields: Iterable[str], collapse: str | None) -> list[Hit]:
-        if self._rerank is None or not hits:
+        """Rerank the candidates. The rest keep their order, and take the lowest of those scores."""
+        candidates = hits[: self._candidates]
+        if self._rerank is None or not candidates:
             return hits
         scores = _scores_from(
-            self._rerank, self._text, [searchable_text(hit.doc, fields) for hit in hits]
+            self._rerank, self._text, [searchable_text(hit.doc, fields) for hit in candidates]
         )
+        scores += [min(scores)] * (len(hits) - len(candidates))
         for hit, score in zip(hits, scores, strict=True):
             rescore(hit, score, hit.ranks)
         hits.sort(key=lambda hit: -hit.score)
-        seen: set[bytes] = set()
-        return (
-            hits if collapse is None else [hit for hit in hits if claims(hit.doc, collapse, seen)]
-        )
+        return hits if collapse is None else collapsed_hits(hits, collapse)
+
+
+def _best(
+    searcher: Searcher,
+    rank: Callable[[int, BitMap | None], Ranking],
+    k: int,
+    collapse: str | None,
+    unsettled: Ranking,
+) -> Ranking:
+    if collapse is None:
+        return rank(max(k, len(unsettled)), searcher.allowed)
+    return collapsed(searcher, lambda depth: rank(depth, searcher.allowed), k, collapse, unsettled)
 
 
 def _scores_from(rerank: Rerank, query: str, texts: list[str]) -> list[float]:
@@ -136,30 +145,3 @@ def _scores_from(rerank: Rerank, query: str, texts: list[str]) -> list[float]:
             "it must return a finite number for each"
         )
     return scores
-
-
-def _sparse_plan(searcher: Searcher, sparse: Mapping[str, float]) -> Plan:
-    try:
-        weights = {sparse_key(token): weight for token, weight in sparse_weights(sparse).items()}
-    except Unstorable as problem:
-        raise QueryError(f"the query has a sparse vector {problem}") from None
-    plan: Plan = searcher.blank_plan(DotProduct())
-    for key, weight in weights.items():
-        if weight >= LEAST_SPARSE_WEIGHT:
-            plan.score(key, searcher.view.postings(key), weight, None).strong = True
-    return plan
-
-
-def _nearest(searcher: Searcher, vector: vectors.Vector, depth: int) -> Ranking:
-    dimension = searcher.view.settings.dimension
-    try:
-        row = vectors.row_of(vector, dimension)
-    except Unstorable as problem:
-        raise QueryError(f"the query has a vector {problem}") from None
-    if dimension is None and searcher.view.documents:
-        raise QueryError(
-            'this store has no vectors; open it with embed= and call rebuild(), or pass mode="text"'
-        )
-    from bm25store.search.dense import nearest
-
-    return nearest(searcher.view, row, depth, searcher.visible())

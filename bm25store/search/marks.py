@@ -127,6 +127,8 @@ def _in_phrases(tokens: list, phrases: list) -> list:
             places.setdefault(key, {})[token.position] = token
     found: list = []
     for spelling, slop in phrases:
+        if spelling[0][0] not in places:  # as for most of a large group of synonyms
+            continue
         matcher = PhraseMatcher(spelling, slop)
         for positions in matcher.locate([list(places.get(key, ())) for key in matcher.keys]):
             found += [places[key][at] for (key, _), at in zip(spelling, positions, strict=True)]

@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 from bm25store import limits
-from bm25store.analysis.tokens import COMPOUND_KIND, LONGEST_PREFIX
+from bm25store.analysis.tokens import COMPOUND_KIND, LONGEST_PREFIX, SUFFIXED_KIND
 from bm25store.errors import QueryError
 from bm25store.query.nodes import And, Fuzzy, Leaf, Not, Or, Phrase, Prefix, Query, Term
 from bm25store.search import words
 from bm25store.search.blends import Blend, postings_of
 from bm25store.search.conditions import AllOf, AnyOf, Condition, Has, HasPhrase, Without
-from bm25store.search.typos import edits_allowed, near_words
+from bm25store.search.typos import edits_allowed, near_beginnings, near_words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from bm25store.analysis.queries import QueryAnalyzer, QueryTerm
+    from bm25store.analysis.synonyms import Group
+    from bm25store.analysis.tokens import Token
     from bm25store.index.view import Postings
     from bm25store.search.plan import Plan
+    from bm25store.search.scoring import ScoredTerm
 
 # Completions and corrections together count as one term of this weight.
 _EXPANSION_WEIGHT = 0.5
+# Words that only begin nearly as typed are many, so they are a term apart, which ranks below.
+_GUESS_WEIGHT = 0.25
 _BY_EDITS = (1.0, 1.0, 0.3)
 
 
@@ -29,6 +34,7 @@ class Planner:
         self.plan, self.view, self.marks, self.analysis = plan, plan.view, plan.marks, analysis
         self._match, self._prefix, self._fuzzy = match, prefix, fuzzy
         self._blends: dict[object, Postings] = {}
+        self._synonym_terms: dict[object, tuple[str, Postings]] = {}
         self._scoring = True
         self._last_leaf: Query | None = None
 
@@ -36,9 +42,7 @@ class Planner:
         if query is None:
             self.plan.condition = AllOf([])
             return
-        node = Term(query) if isinstance(query, str) else query
-        self._last_leaf = _last_leaf(node) if self._prefix else None
-        condition = self._node(node, 1, self._match) or AnyOf([])
+        condition = self.condition(query) or AnyOf([])
         while isinstance(condition, AnyOf) and len(condition.children) == 1:
             condition = condition.children[0]
         if isinstance(condition, AnyOf):
@@ -46,12 +50,11 @@ class Planner:
         else:
             self._adopt_all(condition.children if isinstance(condition, AllOf) else [condition])
 
-    def exclusions(self, query: Query) -> Condition | None:
-        """What the query rules out as a whole, for lists that it does not otherwise shape."""
-        while isinstance(query, Or) and len(query.children) == 1:
-            query = query.children[0]
-        nots = [c for c in query.children if isinstance(c, Not)] if isinstance(query, And) else []
-        return self._node(And(*nots), 1, "all")
+    def condition(self, query: str | Query) -> Condition | None:
+        """What a match must meet, or None if the query has no words. Its terms join the plan."""
+        node = Term(query) if isinstance(query, str) else query
+        self._last_leaf = _last_leaf(node) if self._prefix else None
+        return self._node(node, 1, self._match)
 
     # Top k can apply plain terms and a phrase as it goes, which beats listing every match first.
 
@@ -97,7 +100,7 @@ class Planner:
         if isinstance(node, And):
             required = [self._node(child, boost, "all") for child in node.children]
             optional = self._side_by_side(node.optional, boost, alone=not any(required))
-            if self._match == "all" or not any(required):
+            if not any(required):
                 required.append(optional)
             return _combined(AllOf, required)
         if node.implicit:
@@ -130,18 +133,26 @@ class Planner:
             return _combined(AnyOf, [HasPhrase(test) for test in tests])
         terms = self.analysis.terms(text, synonyms=type(node) is Term)
         completing = isinstance(node, Prefix) or (self._prefix and node is self._last_leaf)
-        end = terms[-1].end if completing and terms else -1
+        end = max(term.end for term in terms) if completing and terms else -1
         edits = (
             node.edits if isinstance(node, Fuzzy) else None if self._fuzzy and self._scoring else 0
         )
         conditions = []
         for term in terms:
-            completes = term.end == end and term.token.kind <= COMPOUND_KIND
+            kind = term.token.kind  # a name such as C++ is finished
+            completes = term.end == end and kind <= COMPOUND_KIND and kind != SUFFIXED_KIND
             counts = term.required if match == "all" else term.strong or match == "loose"
-            counts |= completes and (match != "all" or term.token.kind != COMPOUND_KIND)
-            condition = self._word(
-                term, field, boost, end if completes else -1, edits if counts else 0, counts
-            )
+            counts |= completes and (match != "all" or kind != COMPOUND_KIND)
+            if term.synonyms and term.end > term.token.end:
+                condition = self._word(term, field, boost, -1, 0, counts)  # not its first word's
+                if completes:  # new york may be on its way to new yorker
+                    typed = Prefix(text[term.start : term.end], field=field)
+                    begun = self._leaf(typed, boost * _EXPANSION_WEIGHT, "all")
+                    condition = AnyOf([condition, begun] if begun else [condition])
+            else:
+                condition = self._word(
+                    term, field, boost, end if completes else -1, edits if counts else 0, counts
+                )
             if counts:
                 conditions.append(condition)
         return _combined(AllOf if match == "all" else AnyOf, list(conditions))
@@ -160,8 +171,7 @@ class Planner:
         marked &= self._scoring
         label: object = token.key
         if term.synonyms:
-            label = " = ".join(dict.fromkeys(term.synonyms))
-            exact = self._synonyms(label, term.synonyms, field, marked)
+            label, exact = self._synonyms(term.synonyms, field, marked)
         else:
             exact = self.plan.postings(token.key)
             if marked:
@@ -174,14 +184,14 @@ class Planner:
         edits = edits_allowed(token, edits)
         if term.end == end or edits:
             name, blend = self._expansions(term, field, exact, term.end == end, edits, marked)
-            ways.append(Has(blend, None))
-            if scored and not blend.is_empty():
-                weight = boost * _EXPANSION_WEIGHT * (term.weight if term.strong else 1)
-                expansion = self.plan.score(name, blend, weight, field)
-                # The exact word earns all that an expansion ever could, and its own score too.
-                scored.bonus += (
-                    self.plan.formula.highest_score(expansion) * weight / expansion.weight
+            tiers = [(name, blend, _EXPANSION_WEIGHT)]
+            if term.end == end and (slips := min(edits, edits_allowed(token))):
+                tiers.append(
+                    (*self._guesses(token, field, slips, marked, exact, blend), _GUESS_WEIGHT)
                 )
+            ways += [Has(postings, None) for _, postings, _ in tiers]
+            if scored:
+                self._score_below(scored, tiers, boost * (term.weight if term.strong else 1), field)
         if term.parts:
             if marked:  # only together, so that JavaScript does not mark Java
                 spelling = [(part.token.key, offset) for offset, part in enumerate(term.parts)]
@@ -190,6 +200,23 @@ class Planner:
                 AllOf([self._word(part, field, boost, end, 0, False) for part in term.parts])
             )
         return AnyOf(ways)
+
+    def _score_below(
+        self,
+        exact: ScoredTerm,
+        tiers: list[tuple[str, Postings, float]],
+        weight: float,
+        field: str | None,
+    ) -> None:
+        """Each term earns all that the tiers after it ever could, and its own score too."""
+        above = [exact]
+        for name, postings, share in tiers:
+            if not postings.is_empty():
+                term = self.plan.score(name, postings, weight * share, field)
+                most = self.plan.formula.highest_score(term) * (weight * share) / term.weight
+                for better in above:
+                    better.bonus += most
+                above.append(term)
 
     def _expansions(
         self,
@@ -220,29 +247,45 @@ class Planner:
                 words.add_completions(blend, prefix)
             for key, distance in near.items():
                 blend.add(view.look_up(key), _BY_EDITS[distance])
-            found = blend.finish(without=exact)
+            found = blend.finish(exact)
         self._blends[name, field] = found
         return name, found
 
-    def _synonyms(
-        self, label: object, texts: list[str], field: str | None, marked: bool
-    ) -> Postings:
-        found = {
-            tuple(group[0])
-            for text in texts
-            for group in self.plan.spellings(self.analysis.units(text), 0)[:1]
-        }
-        if marked:
-            self.marks.phrases += [((list(spelling), 0), field) for spelling in found]
-        if (label, field) not in self._blends:
+    def _guesses(
+        self, token: Token, field: str | None, edits: int, marked: bool, *better: Postings
+    ) -> tuple[str, Postings]:
+        """The words that a begun word with typos may become, in documents with nothing `better`."""
+        name = f"{token.form.decode(errors='replace')}~{edits}*"
+        if (name, field) not in self._blends:
             blend = Blend(self.view, self.plan.weights(field))
-            for spelling in sorted(found):
-                if len(spelling) == 1:
-                    blend.add(self.plan.postings(spelling[0][0]), 1)
-                else:
-                    blend.add_phrase(self.plan.phrase_test(list(spelling), 0, field, None))
-            self._blends[label, field] = blend.finish()
-        return self._blends[label, field]
+            for beginning in near_beginnings(self.view, token.form, edits):
+                words.add_completions(blend, beginning)
+                self.marks.prefixes += [(beginning, field)] * marked
+            self._blends[name, field] = blend.finish(*better)
+        return name, self._blends[name, field]
+
+    def _synonyms(
+        self, groups: list[Group], field: str | None, marked: bool
+    ) -> tuple[str, Postings]:
+        """A label and a list, which are made once however many members the query has."""
+        asked = (*groups, field, marked)
+        if asked not in self._synonym_terms:
+            label = " = ".join(dict.fromkeys(text for group in groups for text in group.texts))
+            spellings = sorted({spelling for group in groups for spelling in group.spellings})
+            keys = [spelling[0][0] for spelling in spellings if len(spelling) == 1]
+            phrases = [list(spelling) for spelling in spellings if len(spelling) > 1]
+            if marked:
+                self.marks.keys.extend((key, field) for key in keys)
+                self.marks.phrases += [((phrase, 0), field) for phrase in phrases]
+            if (label, field) not in self._blends:
+                blend = Blend(self.view, self.plan.weights(field))
+                for key in keys:
+                    blend.add(self.plan.postings(key), 1)
+                for phrase in phrases:
+                    blend.add_phrase(self.plan.phrase_test(phrase, 0, field, None))
+                self._blends[label, field] = blend.finish()
+            self._synonym_terms[asked] = label, self._blends[label, field]
+        return self._synonym_terms[asked]
 
 
 def _is_plain(condition: Condition) -> bool:

@@ -7,12 +7,10 @@ from cython.cimports.bm25store.analysis.queries import QueryAnalyzer
 from cython.cimports.bm25store.search.plan import Plan, new_plan
 from cython.cimports.bm25store.search.scoring import Formula
 
-from bm25store.index import values
 from bm25store.query.nodes import Phrase, Term
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
     from pyroaring import BitMap
@@ -92,8 +90,10 @@ class Searcher:
         if collapse is not None:
             from functools import partial
 
+            from bm25store.search.collapsing import collapsed
+
             ranked = partial(self.ordered, plan, order_by=order_by, collapse=None)
-            return self.collapsed(ranked, k, collapse)
+            return collapsed(self, ranked, k, collapse)
         return plan.rank(k, self.allowed) if order_by is None else self._sorted(plan, k, order_by)
 
     def _sorted(self, plan: Plan, k: int, order_by: Any) -> Ranking:
@@ -106,36 +106,3 @@ class Searcher:
             self.view, prefix, self.matches(plan), min(k, self.view.documents), descending
         )
         return list(zip(numbers, plan.scores(numbers), strict=True))
-
-    def collapsed(self, ranked: Callable[[int], Ranking], k: int, key: Any) -> Ranking:
-        """The best k that share no value of `key` with a better one. It narrows `allowed`."""
-        from pyroaring import BitMap
-
-        from bm25store.search.columns import in_ranges
-        from bm25store.search.filters import metadata_prefix
-
-        prefix = metadata_prefix(self.view, key, "collapse on")
-        kept: Ranking = []
-        seen: set[bytes] = set()
-        while len(kept) < k:
-            depth = 2 * k + 16
-            ranking = ranked(depth)
-            before = seen.copy()
-            for number, score in ranking:
-                if len(kept) < k and claims(self.view.record(number).document(), key, seen):
-                    kept.append((number, score))
-            if len(ranking) < depth or len(kept) == k:
-                break
-            ranges = [(value, value + b"\0") for value in seen - before]
-            passed = BitMap(number for number, _ in ranking) | in_ranges(self.view, prefix, ranges)
-            self.allowed = self.visible() - passed
-        return kept
-
-
-def claims(document: dict[str, Any], key: Any, seen: set[bytes]) -> bool:
-    """Add a document's values to `seen`, unless one is there. None and NaN are no values."""
-    own = set(map(values.encode, values.values_at(document, key))) - {values.NONE, values.OTHER}
-    if own & seen:
-        return False
-    seen |= own
-    return True

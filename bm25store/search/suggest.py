@@ -9,6 +9,7 @@ from bm25store.analysis.tokens import (
     FORM_PREFIX,
     HAN_KIND,
     LONGEST_PREFIX,
+    SUFFIXED_KIND,
     Only,
     form_key,
 )
@@ -41,7 +42,7 @@ def suggest(searcher: Searcher, text: str, k: int) -> list[str]:
     suggester = _Suggester(searcher)
     last = units[-1]
     while last.inner:
-        if last.token.kind == CAMEL_KIND:
+        if last.token.kind in (CAMEL_KIND, SUFFIXED_KIND):
             break
         last = last.inner[-1]
     if last.token.kind == HAN_KIND:

@@ -38,8 +38,17 @@ def edits_allowed(token: Token, asked: int | None = None) -> int:
 
 def near_words(view: View, word: bytes, edits: uint32) -> dict[bytes, int]:
     """The keys of the words, without digits, that are within `edits` of this one, with how many."""
+    return _found_by(_EditWalk(word, edits, False), view)
+
+
+def near_beginnings(view: View, begun: bytes, edits: uint32) -> list[bytes]:
+    """The shortest beginnings of words that are within `edits` of this one, as terms' keys."""
+    return sorted(_found_by(_EditWalk(begun, edits, True), view))
+
+
+@cython.cfunc
+def _found_by(walk: _EditWalk, view: View) -> dict:
     found: dict = {}
-    walk: _EditWalk = _EditWalk(word, edits)
     cursor: TermCursor = TermCursor()
     part: uint32
     for namespace in (TERM_PREFIX, FORM_PREFIX):
@@ -62,12 +71,13 @@ class _EditWalk:
     _word: uint32[64]
     _length: uint32
     _edits: uint32
+    _begun: cython.bint  # whether a key need only begin like the typo
     _ascii_places: uint64[128]
     _characters: uint32[68]  # that the rows are for
     _depth: uint32
     _rows: uint64[272]
 
-    def __init__(self, word: bytes, edits: uint32) -> None:
+    def __init__(self, word: bytes, edits: uint32, begun: cython.bint) -> None:
         text: Bytes = cython.cast(Bytes, cython.cast(cython.p_char, word))
         offset: uint32 = 0
         while offset < len(word):
@@ -75,7 +85,7 @@ class _EditWalk:
             if self._word[self._length] < 128:
                 self._ascii_places[self._word[self._length]] |= _ONE << (self._length + 1)
             self._length += 1
-        self._edits = edits
+        self._edits, self._begun = edits, begun
         self._rows[0], self._rows[1], self._rows[2] = 0b1, 0b11, 0b111
 
     @cython.cfunc
@@ -89,14 +99,21 @@ class _EditWalk:
             hopeful: cython.bint = True
             character: uint32 = 0
             before: uint32 = 0
-            while hopeful and offset < size:
+            begins_so: cython.bint = False
+            while hopeful and offset < size and not begins_so:
                 before = offset
                 offset = _read_character(cursor.key, offset, cython.address(character))
                 if depth >= self._depth or self._characters[depth] != character:
                     self._depth = depth
                     hopeful = not ord("0") <= character <= ord("9") and self._add_row(character)
                 depth += 1
-            if hopeful:
+                begins_so = self._begun and hopeful and self._distance(depth) <= self._edits
+            if begins_so:
+                found[TERM_PREFIX + cursor.current()[1:offset]] = self._distance(depth)
+                memcpy(target, cursor.key, offset)
+                target[offset] = 0xFF  # above all UTF-8, so past every key that begins so
+                cursor.seek(target, offset + 1)
+            elif hopeful:
                 distance: uint32 = self._distance(depth)
                 if distance <= self._edits and is_word(cursor):
                     found[cursor.current()] = distance

@@ -175,3 +175,34 @@ def test_synonyms_of_several_words_and_in_chinese(open_store, analyzer, query, d
 def test_a_camel_case_word_outranks_its_loose_parts(store):
     add_texts(store, "java script", "javascript rocks", "Java")
     assert [hit.id for hit in store.search("JavaScript")] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("query", "due"),
+    [
+        ("产品和服务", []),
+        ("晚上海边", []),
+        ("熊猫", []),
+        ("中华人民共和国", []),
+        ("大学生", []),
+        ("一件和服", [0]),
+        ("产品和服务，还有和服", [0]),
+        ("我在上海工作", [1]),
+        ("我的猫", [2]),
+        ("笔记本电脑", [5]),
+        ("学习机器学习", [6]),
+        ("컴퓨터를", [5]),
+    ],
+)
+def test_a_synonym_keeps_to_the_borders_of_chinese_words(store, query, due):
+    groups = [["和服", "kimono"], ["上海", "shanghai"], ["猫", "cat"], ["华人", "diaspora"]]
+    groups += [["大学", "college"], ["电脑", "컴퓨터", "pc"], ["机器学习", "ml"]]
+    add_texts(store, *(group[-1] for group in groups))
+    store.configure(synonyms=groups)
+    assert found(store, query) == due
+
+
+def test_a_word_in_two_groups_stands_for_both(store):
+    add_texts(store, "shore", "lender", "bank")
+    store.configure(synonyms=[["bank", "shore"], ["banks", "bank", "lender"]])
+    assert (found(store, "bank"), found(store, "shore")) == ([0, 1, 2], [0, 2])

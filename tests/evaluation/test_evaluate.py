@@ -84,7 +84,7 @@ def test_a_reranker_sees_no_more_than_the_candidates_asked_for(fruit):
         return range(len(texts))
 
     result = evaluate(fruit, {"q": "apple"}, {"q": ["b"]}, rerank=reverse, candidates=2)
-    assert list(result.run["q"]) == ["b", "a"]
+    assert list(result.run["q"]) == ["b", "a", "c"]
 
 
 def test_precomputed_query_vectors(store):

@@ -103,6 +103,54 @@ def test_typos_in_stemmed_words_but_never_in_numbers(store, typed, due):
     assert ids(store.search(typed, fuzzy=True)) == due
 
 
+@pytest.mark.parametrize("match", ["any", "all"])
+@pytest.mark.parametrize("typed", ["c++", "C#", "learn c++", "objective-c++"])
+def test_a_name_with_a_suffix_is_finished(store, typed, match):
+    add_texts(store, "learn objective-c++", "c#", "c", "learn cooking", "objective cats", "cars")
+    due = store.search(typed, match=match)
+    assert store.search(typed, prefix=True, match=match) == due
+    assert store.search(parse(f"{typed}*"), match=match) == store.search(parse(typed), match=match)
+    assert store.suggest(typed) == [typed.lower()]
+
+
+def test_only_the_last_word_of_a_synonym_is_completed(store):
+    add_texts(store, "nyc", "new yorker", "newton", "news")
+    store.configure(synonyms=[["new york", "nyc"]])
+    assert sorted(ids(store.search("new york", prefix=True))) == ["new yorker", "nyc"]
+
+
+@pytest.mark.parametrize("word", ["kubernetes", "kuberentes", "kubrnetes", "cubernetes"])
+def test_a_begun_word_may_have_typos(store, word):
+    store.add([{"id": 1, "text": "on Kubernetes"}, {"id": 2, "text": "kayak"}])
+    options = {"prefix": True, "fuzzy": True}
+    for length in range(5, len(word) + 1):
+        typed = word[:length]
+        [hit] = store.search(typed, **options)
+        assert (hit.id, hit.highlights()) == (1, [(3, 13)]), typed
+        assert store.count(typed, **options) == store.count(parse(f"{typed}*"), fuzzy=True) == 1
+        assert store.explain(typed, 1, **options).score == hit.score
+
+
+@pytest.mark.parametrize("alphabet", [ascii_lowercase[:4], "aжяb"])
+def test_typos_in_a_begun_word_equal_the_model(open_store, alphabet):
+    rng, store = Random(3), open_store(language="none")
+    words = sorted({"".join(rng.choices(alphabet, k=rng.randint(2, 11))) for _ in range(300)})
+    add_texts(store, *words[::2])
+    add_texts(store, *words[1::2])
+    for length in [3, 4, 5, 7, 8, 9] * 2:
+        typed, most = "".join(rng.choices(alphabet, k=length)), (length >= 4) + (length >= 8)
+        due = {w for w in words if any(edits(typed, w[:end]) <= most for end in range(12))}
+        hits = store.search(typed, 500, prefix=True, fuzzy=True)
+        assert set(ids(hits)) == due, typed
+        assert all(hit.highlights() == [(0, len(hit.id))] for hit in hits)
+
+
+def test_a_completion_ranks_above_one_that_needs_a_typo(store):
+    texts = ["inst " + "filler " * 40, "installation " + "filler " * 40, "into interest " * 9]
+    add_texts(store, *reversed(texts))
+    assert ids(store.search("inst", prefix=True, fuzzy=True)) == texts
+
+
 def test_suggest_completes_and_corrects(store):
     add_texts(store, "installation guide", "installation notes", "instant coffee", "圖書館开放时间")
     assert store.suggest("inst") == ["installation", "instant"]
