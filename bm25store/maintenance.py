@@ -5,15 +5,16 @@ from __future__ import annotations
 import os
 from contextlib import closing
 from functools import partial
+from itertools import islice
 
 from bm25store.analysis import analyzers
 from bm25store.errors import DocumentError, SettingsError, UsageError
 from bm25store.handle import Handle, analyzer_for, path_text, reshaped
 from bm25store.index import check as checking
-from bm25store.index import copying
+from bm25store.index import copying, vectors
 from bm25store.index.catalog import catalog_of
+from bm25store.index.rules import searchable_text
 from bm25store.index.settings import Settings, word_list
-from bm25store.index.vectors import embedder_name
 from bm25store.index.writer import Writer
 from bm25store.search import scorers
 from bm25store.snapshot import Snapshot, documents_with_rows
@@ -34,6 +35,8 @@ if TYPE_CHECKING:
     from bm25store.index.vectors import Embed
     from bm25store.storage.writing import Writing
 
+_SAMPLE = 16  # documents, to tell whether a function is the one that embedded them
+
 
 def rebuild(
     path: Path,
@@ -47,7 +50,7 @@ def rebuild(
 ) -> None:
     """`Store.rebuild`, for a store that will not open because its analyzer or embedder changed."""
     with closing(Handle(path, embed=embed, timeout=timeout)) as handle:
-        rebuild_through(handle, fields, analyzer, language, words)
+        rebuild_through(handle, fields, analyzer, language, words, embed_is_new=True)
 
 
 def rebuild_through(
@@ -56,6 +59,8 @@ def rebuild_through(
     analyzer: str | Tokenize | None,
     language: str | None,
     words: Iterable[str] | None,
+    *,
+    embed_is_new: bool = False,
 ) -> None:
     with drafting(handle) as draft, Snapshot(handle) as snapshot:
         settings = reshaped(draft.settings, fields, analyzer, language)
@@ -66,10 +71,7 @@ def rebuild_through(
             raise SettingsError(
                 "this store's analyzer is a function; pass it, or another analyzer, as analyzer="
             )
-        embeds = handle.embed is not None and (
-            settings.dimension is None
-            or settings.embedder not in (None, embedder_name(handle.embed))
-        )
+        embeds = _embeds_again(handle.embed, snapshot, draft.settings, embed_is_new)
         if embeds:
             settings = settings.replace(dimension=None, embedder=None)
         built = analyzer_for(settings, tokenize)
@@ -86,6 +88,20 @@ def rebuild_through(
     handle.tokenize = tokenize
 
 
+def _embeds_again(embed: Embed | None, snapshot: Snapshot, saved: Settings, is_new: bool) -> bool:
+    if embed is None or saved.dimension is None:
+        return embed is not None
+    if saved.embedder != vectors.embedder_name(embed):
+        return saved.embedder is not None
+    if vectors.has_own_name(embed):
+        return False
+    if is_new:  # any number of functions are called <lambda>, or embed, or Model.encode
+        return True
+    computed = (pair for pair in documents_with_rows(snapshot) if pair[0].get("vector") is None)
+    sample = [(searchable_text(doc, saved.fields), row) for doc, row in islice(computed, _SAMPLE)]
+    return not vectors.gives(embed, sample)
+
+
 def _without_stale_weights(settings: Settings) -> Settings:
     scorer = scorers.from_saved(settings.scorer)
     if not scorer.weights:
@@ -100,18 +116,14 @@ def merge(handle: Handle, paths: Iterable[Path]) -> int:
     taken = 0
     with drafting(handle) as draft:
         for path in paths:
-            with closing(Handle(path, readonly=True)) as other:
-                with Reading(other.database) as reading:
-                    if os.path.samestat(reading.file.status, draft.staging.turn.file.status):
-                        raise UsageError(
-                            f"cannot merge {other.database.path!r} into itself; name other stores"
-                        )
-                    view = catalog_of(reading).view(reading)
-                    draft.settings = _joint(
-                        draft.settings, view.settings, other.database.path, view.documents
-                    )
-                    copying.import_segments(view, draft)
-                    taken += view.documents
+            with closing(Handle(path, readonly=True)) as other, Reading(other.database) as reading:
+                name = other.database.path
+                if os.path.samestat(reading.file.status, draft.staging.turn.file.status):
+                    raise UsageError(f"cannot merge {name!r} into itself; name other stores")
+                view = catalog_of(reading).view(reading)
+                draft.settings = _joint(draft.settings, view.settings, name, view.documents)
+                copying.import_segments(view, draft)
+                taken += view.documents
         writer = Writer(draft, analyzers.Analyzer(), None)
         writer.allow_merging(
             sum(sum(info.sizes) for info in draft.manifest.segments[len(draft.base.segments) :])

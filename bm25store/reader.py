@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from bm25store.handle import Handle
     from bm25store.index.packing import Document
     from bm25store.index.vectors import Vector
+    from bm25store.query.filter_tree import Where
     from bm25store.search.conditions import Condition
     from bm25store.search.explain import Explanation
-    from bm25store.search.filters import Where
     from bm25store.search.fusion import Fusion
     from bm25store.search.hybrid import Rerank
     from bm25store.search.plan import Plan

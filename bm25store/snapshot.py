@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from bm25store.handle import Handle
     from bm25store.index.documents import Record
     from bm25store.index.packing import Document
-    from bm25store.search.filters import Where
+    from bm25store.query.filter_tree import Where
 
 # Records are copied out a few at a time, so that no reading is open while the caller runs.
 _BATCH_BYTES = 1 << 18

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from bm25store.index.packing import Document
     from bm25store.index.settings import Fields
     from bm25store.index.vectors import Embed
-    from bm25store.search.filters import Where
+    from bm25store.query.filter_tree import Where
     from bm25store.snapshot import Snapshot
     from bm25store.transaction import Ids, Transaction
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from _thread import allocate_lock, get_ident
 from contextlib import contextmanager
 
-from bm25store import limits
 from bm25store.errors import DocumentError, QueryError, StoreClosedError, StoreError, UsageError
 from bm25store.index.draft import Draft
 from bm25store.index.rules import describe, key_of
 from bm25store.index.writer import Writer
-from bm25store.search.filters import matching
+from bm25store.query.filter_tree import parse_filter
+from bm25store.search.filters import passing
 from bm25store.storage.writing import writing
 
 TYPE_CHECKING = False
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from bm25store.handle import Handle
     from bm25store.index.packing import Document
-    from bm25store.search.filters import Where
+    from bm25store.query.filter_tree import Where
 
     Ids = str | int | Iterable[str | int]
 
@@ -114,17 +114,19 @@ class Transaction:
         """Delete by id or by filter, and return how many documents that was."""
         if (ids is None) == (where is None):
             raise QueryError("delete takes either ids or where=, and exactly one of them")
-        if where is not None and _verdict(where):
+        chosen = None if where is None else parse_filter(where)
+        if chosen is not None and chosen.verdict:
             raise QueryError(
-                f"where={describe(where)} has no condition, so it would delete everything; "
+                f"where={describe(where)} is empty, or has an empty list or string in the place of "
+                "its condition, so it would delete everything; "
                 'if that is meant, say where={"id": {"$exists": True}}'
             )
         with self._call() as writer:
             if ids is not None:
                 return writer.delete_keys(_keys_of(ids))
-            assert where is not None
+            assert chosen is not None
             with writer.settled() as view:
-                numbers = matching(view, where)
+                numbers = passing(view, chosen)
             writer.delete_numbers(view, numbers)
             return len(numbers)
 
@@ -140,23 +142,3 @@ class Transaction:
 def _keys_of(ids: Ids) -> Iterable[bytes]:
     several = hasattr(ids, "__iter__") and not isinstance(ids, str | bytes | dict)
     return map(key_of, ids) if several else [key_of(ids)]  # type: ignore[arg-type]
-
-
-def _verdict(where: object, depth: int = 0) -> bool | None:
-    """What a filter says of every document because parts of it are empty, if it does."""
-    if not isinstance(where, dict) or depth > limits.NESTING:
-        return None
-    verdicts: list[bool | None] = []
-    for key, test in where.items():
-        if key == "$not":
-            inner = _verdict(test, depth + 1)
-            verdicts.append(None if inner is None else not inner)
-        elif key in ("$and", "$or") and isinstance(test, list | tuple):
-            verdicts.append(_joint([_verdict(child, depth + 1) for child in test], key == "$or"))
-        else:
-            verdicts.append(None)
-    return _joint(verdicts, False)
-
-
-def _joint(verdicts: list[bool | None], decisive: bool) -> bool | None:
-    return decisive if decisive in verdicts else None if None in verdicts else not decisive

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     from bm25store.index.manifest import SegmentInfo
-    from bm25store.storage.open_file import OpenFile
     from bm25store.storage.reading import Reading, Values
     from bm25store.storage.tree import Tree
 

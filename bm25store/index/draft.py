@@ -108,18 +108,21 @@ class Draft:
         )
 
     def clear(self) -> None:
-        self.manifest.retired += [merge.output.id for merge in self.manifest.merges]
+        unfinished = [merge.output.id for merge in self.manifest.merges]
         self.manifest.merges = []
-        self._retire([info.id for info in self.manifest.segments])
+        self._retire(unfinished + [info.id for info in self.manifest.segments])
 
     def _retire(self, ids: list[int]) -> None:
         if ids:
             self.manifest.segments = [info for info in self.manifest.segments if info.id not in ids]
-            self.manifest.retired += ids
-            self._deletes_changed.difference_update(ids)
-            for segment in ids:
-                self._open.pop(segment, None)
-                self._deletes.pop(segment, None)
+        for segment in ids:
+            if segment < self.base.manifest.next_segment:
+                self.manifest.retired.append(segment)
+            else:  # no reader has ever seen it
+                self.staging.remove_unread(segment)
+            self._open.pop(segment, None)
+            self._deletes.pop(segment, None)
+            self._deletes_changed.discard(segment)
         self._settled = len(self.manifest.segments)
 
     def _merging(self) -> set[int]:
@@ -195,10 +198,6 @@ class Draft:
             bitmap = self._deletes[segment].bitmap.copy()
             bitmap.run_optimize()
             self.staging.put_blob(keys.stream_prefix(segment, streams.DELETES), bitmap.serialize())
-        for segment in manifest.retired:
-            if segment >= self.base.manifest.next_segment:  # no reader has ever seen it
-                self.staging.remove(keys.segment_prefix(segment))
-        manifest.retired = [id for id in manifest.retired if id < self.base.manifest.next_segment]
         self.staging.put_blob(keys.MANIFEST, manifest.pack())
         self.staging.commit()
 

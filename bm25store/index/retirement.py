@@ -27,7 +27,7 @@ def remove_unread(committed: Manifest, staging: Staging) -> list[int]:
             last = int.from_bytes(reading.blob(prefix)) if is_noted else committed.state - 1
             # A state's number is above the ids of its segments.
             if not reading.file.shared.is_taken(STATES + segment + 1, STATES + last):
-                staging.remove_unread(keys.segment_prefix(segment))
+                staging.remove_unread(segment)
                 continue
             staying.append(segment)
             if not is_noted:  # or readers of later states would seem to need it too

@@ -6,7 +6,7 @@ A document's row in the vector stream is its f32 values as given, then 1 / their
 from __future__ import annotations
 
 from array import array
-from math import hypot
+from math import dist, hypot
 
 from bm25store import limits
 from bm25store.errors import DocumentError, MissingExtraError, SettingsError
@@ -47,11 +47,21 @@ def row_of(vector: Vector, dimension: int | None) -> array[float]:
     return row
 
 
+def has_own_name(embed: Embed) -> bool:
+    return isinstance(getattr(embed, "name", None), str)
+
+
 def embedder_name(embed: Embed) -> str:
-    name = getattr(embed, "name", None)
-    return (
-        name if isinstance(name, str) else getattr(embed, "__qualname__", type(embed).__qualname__)
-    )
+    if has_own_name(embed):
+        return embed.name  # type: ignore[attr-defined, no-any-return]
+    return getattr(embed, "__qualname__", type(embed).__qualname__)
+
+
+def gives(embed: Embed, sample: list[tuple[str, bytes]]) -> bool:
+    """Whether it embeds each text as the row beside it, but for a model's rounding."""
+    rows = embedded(embed, [text for text, _ in sample], None) if sample else []
+    pairs = [(new[:-1], array("f", old)[:-1]) for new, (_, old) in zip(rows, sample, strict=True)]
+    return all(len(new) == len(old) and dist(new, old) <= 0.01 * hypot(*old) for new, old in pairs)
 
 
 def embedded(

@@ -38,6 +38,7 @@ class Staging:
     def __init__(self, turn: Writing) -> None:
         self.turn = turn
         self._chunks: dict[bytes, bytes] = {}
+        self._keys: dict[int, set[bytes]] = {}  # of those chunks, by segment
         self._chunk_bytes = 0
         self._blobs: dict[bytes, bytes] = {}
         self._removed: list[bytes] = []
@@ -57,27 +58,37 @@ class Staging:
         if partial:
             with self.reading() as reading:
                 data = reading.payload(keys.chunk_key(prefix, first))[:partial] + data
-        self._chunks.update(_sealed_chunks(prefix, first, data, -(-len(data) // keys.CHUNK_BYTES)))
+        self._stage(prefix, _sealed_chunks(prefix, first, data, -(-len(data) // keys.CHUNK_BYTES)))
         self._chunk_bytes += len(data)
 
     def put_private_blob(self, prefix: bytes, data: bytes) -> None:
         """A new blob that no reader will look for, and that this writer may read back."""
-        self._chunks.update(sealed_blob(prefix, data))
+        self._stage(prefix, sealed_blob(prefix, data))
+
+    def _stage(self, prefix: bytes, chunks: dict[bytes, bytes]) -> None:
+        self._chunks.update(chunks)
+        self._keys.setdefault(keys.segment_of(prefix), set()).update(chunks)
 
     def put_blob(self, prefix: bytes, data: bytes) -> None:
         self._removed.append(prefix)
         self._blobs.update(sealed_blob(prefix, data))
 
     def remove(self, prefix: bytes) -> None:
-        """Drop every key with this prefix."""
+        """Drop a segment's keys that have this prefix, when the commit comes."""
+        self._unstage(prefix)
         self._removed.append(prefix)
-        for values in (self._chunks, self._blobs):
-            for key in [key for key in values if key.startswith(prefix)]:
-                del values[key]
 
-    def remove_unread(self, prefix: bytes) -> None:
-        """Drop keys that nobody will read again, with the next write, so that their room is free."""
+    def remove_unread(self, segment: int) -> None:
+        """Drop a segment that nobody will read again with the next write, to reuse its room."""
+        prefix = keys.segment_prefix(segment)
+        self._unstage(prefix)
+        self._keys.pop(segment, None)
         self._unread.append(prefix)
+
+    def _unstage(self, prefix: bytes) -> None:
+        for key in self._keys.get(keys.segment_of(prefix), ()):
+            if key.startswith(prefix):
+                self._chunks.pop(key, None)
 
     def flush_if_large(self) -> None:
         if self._chunk_bytes >= _FLUSH_BYTES:
@@ -95,7 +106,7 @@ class Staging:
 
     def _take(self) -> tuple[dict[bytes, bytes], list[bytes]]:
         taken = self._chunks, self._unread
-        self._chunks, self._unread, self._chunk_bytes = {}, [], 0
+        self._chunks, self._keys, self._unread, self._chunk_bytes = {}, {}, [], 0
         return taken
 
     def commit(self) -> None:

@@ -158,14 +158,13 @@ def _overwritten(file: OpenFile) -> StorageError:
 
 def _committed(file: OpenFile, before: Tree) -> Tree:
     pages = Pages(file.descriptor)
-    if pages.follows(before.pages) and pages.latest.commit == before.commit + 1:
-        if pages.commit_of(pages.latest.root) == pages.latest.commit:
-            if inspection.is_short(pages):  # or it would look like a copy that is under way
-                end = (pages.latest.last_page + 1) * pages.page_size
-                system.write(file.descriptor, end - 1, b"\0")
-            tree = file.latest()
-            if tree.pages.latest.data == pages.latest.data:
-                return tree
+    header = pages.latest
+    if pages.follows(before.pages) and pages.commit_of(header.root) == before.commit + 1:
+        if inspection.is_short(pages):  # or it would look like a copy that is under way
+            system.write(file.descriptor, (header.last_page + 1) * pages.page_size - 1, b"\0")
+        tree = file.latest()
+        if tree.pages.latest.data == header.data:
+            return tree
     from bm25store.storage import header_repair
 
     header_repair.after_collision(file.descriptor, before.commit + 1)

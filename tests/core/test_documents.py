@@ -4,6 +4,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 from math import isnan
+from types import MappingProxyType
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -108,13 +109,41 @@ def test_delete_counts_what_it_removed(store):
 
 
 @pytest.mark.parametrize(
-    "where", [None, {}, {"$and": []}, {"$and": [{}]}, {"$or": [{}]}, {"k": {}}]
+    "where",
+    [
+        *(None, {}, MappingProxyType({}), {"$and": []}, {"$and": [{}]}, {"$or": [{}]}, {"k": {}}),
+        *({"id": {"$nin": empty}} for empty in ([], (), set(), range(0), {}.keys())),
+        *({"$not": {"k": {operator: []}}} for operator in ("$in", "$all")),
+        *({key: {operator: ""}} for key in ("k", "id") for operator in ("$prefix", "$gte")),
+        {"k": {"$not": {"$in": []}}},
+        {"k": MappingProxyType({"$nin": [], "$prefix": ""})},
+        {"$not": {"$or": []}},
+        {"$not": {"$not": {"k": {"$prefix": b""}}}},
+        {"$or": [{"k": "other"}, MappingProxyType({"k": {"$nin": []}})]},
+    ],
+    ids=repr,
 )
 def test_an_empty_filter_deletes_nothing(store, where):
-    store.add({"id": 1, "text": "", "k": 1})
+    store.add({"id": "a", "text": "", "k": "value"})
     with pytest.raises(StoreError):
         store.delete(where=where)
     assert len(store) == 1
+
+
+@pytest.mark.parametrize(
+    ("where", "left"),
+    [
+        ({"k": "one", "id": {"$nin": []}}, [2, 3]),
+        ({"k": {"$prefix": "", "$ne": "one"}}, [1]),
+        ({"k": ""}, [1, 2]),
+        ({"$or": [{"k": {"$in": []}}, {"k": "two"}]}, [1, 3]),
+        ({"id": {"$exists": True}}, []),
+    ],
+)
+def test_a_filter_that_keeps_a_condition_deletes(store, where, left):
+    store.add({"id": id, "text": "", "k": k} for id, k in enumerate(["one", "two", ""], 1))
+    assert store.delete(where=where) == 3 - len(left)
+    assert [document["id"] for document in store] == left
 
 
 @pytest.mark.parametrize(

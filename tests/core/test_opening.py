@@ -174,3 +174,35 @@ def test_wrong_configuration_is_refused(store, options):
     with pytest.raises(bm25store.UsageError):
         store.configure(**options)
     assert store.count("kayak") == len(store.search("kayak")) == 1
+
+
+def _embedder(vector, calls, name=None):
+    def embed(texts):
+        calls.extend(texts)
+        return [vector] * len(texts)
+
+    if name:
+        embed.name = name
+    return embed
+
+
+@pytest.mark.parametrize("new", [[0, 1], [0, 1, 0]])
+@pytest.mark.parametrize("by_path", [True, False])
+def test_rebuild_embeds_again_with_another_function_of_the_same_name(tmp_path, by_path, new):
+    path = tmp_path / "s"
+    with bm25store.open(path, embed=lambda texts: [[1, 0]] * len(texts)) as store:
+        store.add(NOTE)
+    with bm25store.open(path, embed=(embed := lambda texts: [new] * len(texts))) as store:
+        bm25store.rebuild(path, embed=embed) if by_path else store.rebuild()
+        assert [document["vector"] for document in store.documents(vectors=True)] == [new]
+
+
+@pytest.mark.parametrize(("name", "most_calls"), [("model", 0), (None, 16)])
+def test_rebuild_keeps_the_vectors_of_the_same_embedder(open_store, name, most_calls):
+    calls = []
+    store = open_store(embed=_embedder([1, 0], calls, name))
+    store.add(NOTE | {"id": id} for id in range(100))
+    calls.clear()
+    store.rebuild(language="none")
+    assert len(calls) <= most_calls
+    assert [document["vector"] for document in store.documents(vectors=True)] == [[1, 0]] * 100
