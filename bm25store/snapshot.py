@@ -35,7 +35,7 @@ class Snapshot(Reader):
         with Reading(handle.database) as reading:
             self._pin.attach(reading.file)
             with self._vantage.viewing() as view:
-                self._pin.keep(view.manifest.state)
+                self._pin.keep(view.manifest.lock)
 
     def __enter__(self) -> Self:
         return self

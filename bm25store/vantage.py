@@ -1,4 +1,4 @@
-"""How a reading call begins. While no commit comes, it costs three system calls."""
+"""How a reading call begins. While no commit comes, it costs one system call."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class _Sight:
     """One state as a reader last saw it. What a search needs is added by the first search."""
 
     tree: Tree  # the last in which it was found
-    state: Any
+    lock: Any
     view: View
     analysis: QueryAnalyzer
     formula: Formula  # of the saved scorer
@@ -68,18 +68,18 @@ class Vantage:
     def look(self, reading: Reading) -> _Sight:
         last: _Sight = self._sight
         if last is not None and self._pin is not None:
-            reading.hold(last.state)  # in case another thread ends the snapshot
+            reading.hold(last.lock)  # in case another thread ends the snapshot
             if last.tree is not reading.tree:
                 require_kept(reading, last.view)
                 last.tree = reading.tree
             return last
-        if last is not None and last.tree is reading.tree and reading.hold(last.state):
+        if last is not None and last.tree is reading.tree and reading.hold(last.lock):
             return last
         view: View = catalog_of(reading).view(reading)
         sight: _Sight = last
         if last is None or last.view is not view:
             sight = _Sight.__new__(_Sight)
-            sight.view, sight.state = view, view.manifest.state
+            sight.view, sight.lock = view, view.manifest.lock
         sight.tree, self._sight = reading.tree, sight
         return sight
 

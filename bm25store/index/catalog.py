@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     from bm25store.index.manifest import SegmentInfo
+    from bm25store.storage.open_file import OpenFile
     from bm25store.storage.reading import Reading, Values
     from bm25store.storage.tree import Tree
 
@@ -39,10 +40,23 @@ class Catalog:
     def view(self, reading: Reading) -> View:
         """The latest state, which the reading then holds."""
         tree, view = self._latest
-        if tree is not reading.tree or view is None or not reading.hold(view.manifest.state):
+        if tree is not reading.tree or view is None or not reading.hold(view.manifest.lock):
             view = reading.steadily(lambda: self.look(reading))
             self._latest = (reading.tree, view)
         return view
+
+    def advance(
+        self,
+        file: OpenFile,
+        tree: Tree,
+        base: View,
+        manifest: Manifest,
+        deletes: list[Deletes | None],
+    ) -> None:
+        """Take a writer's word for the state that it has committed with the same settings."""
+        known = {segment.id: segment for segment in base.segments}
+        segments = self._opened(file, manifest, known)
+        self._latest = (tree, View(manifest, base.settings, segments, deletes))
 
     def settings(self, reading: Reading) -> Settings:
         """Without the cost of a view."""
@@ -51,7 +65,7 @@ class Catalog:
     def look(self, reading: Reading) -> View:
         """The state in the reading's tree. It counts only if that is still the latest."""
         manifest, settings = self._manifest_and_settings(reading)
-        reading.hold(manifest.state)
+        reading.hold(manifest.lock)
         deleted = {_deletes_prefix(info): info for info in manifest.segments if info.deleted}
         found = {
             info.id: self._decoded_blob(reading, prefix, read_deletes, info)
@@ -89,8 +103,13 @@ class Catalog:
                 if reading.tree.is_latest():  # else this look will be repeated
                     self._decoded, self._latest = Cache(CACHE_BYTES), (None, None)
                 known = {}
+        return self._opened(reading.file, manifest, known)
+
+    def _opened(
+        self, file: OpenFile, manifest: Manifest, known: dict[int, Segment]
+    ) -> list[Segment]:
         return [
-            known.get(info.id) or open_segment(reading.file, info, self._decoded)
+            known.get(info.id) or open_segment(file, info, self._decoded)
             for info in manifest.segments
         ]
 

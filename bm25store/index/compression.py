@@ -17,6 +17,9 @@ THOROUGH_SAMPLE_BYTES = 4 << 20
 # A dictionary pays for itself only if the segment holds many times its size.
 _LEAST_WORTH_TRAINING = 256 << 10
 
+# Idle ones with no dictionary, by level. Making one takes longer than a small commit's use of it.
+_plain_compressors: dict[int, zstandard.ZstdCompressor] = {}
+
 
 def sample_stride(total_bytes: int, sample_bytes: int) -> int:
     """Train on every so-manyth piece of a segment; 0 if it is too small for a dictionary."""
@@ -42,6 +45,19 @@ def compress(data: memoryview, pieces: bytes, dictionary: bytes, level: int) -> 
     """Compress each piece, a u64 offset and a u64 size, in one call that releases the GIL."""
     import zstandard
 
+    plain = None if dictionary else _plain_compressors.pop(level, None)
+    compressor = plain or _compressor(dictionary, level)
+    frames = compressor.multi_compress_to_buffer(
+        zstandard.BufferWithSegments(data, pieces), threads=-1 if level == THOROUGH_LEVEL else 0
+    )
+    if not dictionary:
+        _plain_compressors[level] = compressor
+    return [frames[index].tobytes() for index in range(len(frames))]
+
+
+def _compressor(dictionary: bytes, level: int) -> zstandard.ZstdCompressor:
+    import zstandard
+
     parameters = zstandard.ZstdCompressionParameters.from_level(
         level,
         source_size=2048,
@@ -49,13 +65,9 @@ def compress(data: memoryview, pieces: bytes, dictionary: bytes, level: int) -> 
         format=zstandard.FORMAT_ZSTD1_MAGICLESS,
         write_dict_id=False,
     )
-    compressor = zstandard.ZstdCompressor(
+    return zstandard.ZstdCompressor(
         compression_params=parameters, dict_data=_dictionary(dictionary)
     )
-    frames = compressor.multi_compress_to_buffer(
-        zstandard.BufferWithSegments(data, pieces), threads=-1 if level == THOROUGH_LEVEL else 0
-    )
-    return [frames[index].tobytes() for index in range(len(frames))]
 
 
 def decompressor(dictionary: bytes) -> Callable[[bytes], bytes]:

@@ -34,7 +34,8 @@ class Draft:
     def __init__(self, turn: Writing) -> None:
         self.staging = Staging(turn)
         with self.staging.reading() as reading:
-            self.base = catalog_of(reading).view(reading)
+            self._catalog = catalog_of(reading)
+            self.base = self._catalog.view(reading)
             first_unused = keys.segment_prefix(self.base.manifest.next_segment)
             unpublished = reading.tree.keys(keys.SEGMENTS, first_unused)
         if unpublished:  # by a writer that crashed or rolled back
@@ -43,7 +44,7 @@ class Draft:
         self.manifest.retired = retirement.remove_unread(self.base.manifest, self.staging)
         self._untouched = self.manifest.copy()
         self.settings: Settings = self.base.settings
-        self._open = {segment.id: segment for segment in self.base.segments}
+        self._open: dict[int, Segment] = {segment.id: segment for segment in self.base.segments}
         self._deletes: dict[int, Deletes] = {
             info.id: dead
             for info, dead in zip(self.manifest.segments, self.base.deletes, strict=True)
@@ -199,7 +200,10 @@ class Draft:
             bitmap.run_optimize()
             self.staging.put_blob(keys.stream_prefix(segment, streams.DELETES), bitmap.serialize())
         self.staging.put_blob(keys.MANIFEST, manifest.pack())
-        self.staging.commit()
+        tree = self.staging.commit()
+        if self.settings is self.base.settings:
+            deletes = [self._deletes.get(info.id) for info in manifest.segments]
+            self._catalog.advance(self.staging.turn.file, tree, self.base, manifest, deletes)
 
 
 def _frozen_deletes(merge: MergeInfo) -> bytes:

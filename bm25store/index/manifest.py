@@ -9,6 +9,7 @@ from collections import namedtuple
 from os import urandom
 
 from bm25store.index import packing, streams
+from bm25store.storage.locks import STATES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,6 +66,10 @@ class Manifest:
     def state(self) -> int:
         """Its number: above those of all earlier manifests, and above its segments' ids."""
         return self.next_segment
+
+    @property
+    def lock(self) -> int:
+        return STATES + self.state
 
     def successor(self) -> Manifest:
         """The start of the next one. It skips some ids at random, so that when a backup is put

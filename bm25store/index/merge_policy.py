@@ -30,8 +30,14 @@ def next_merge(segments: list[SegmentInfo], busy: Collection[int]) -> list[Segme
     sizes = [live_bytes(info) for info in segments]
     cap = min(max(LARGEST_SHARE * sum(sizes), TINY), LARGEST_MERGE)
     best: tuple[float, list[SegmentInfo]] | None = None
-    # A run cannot start at a segment that is large beside all that follow it.
-    starts = [n for n, size in enumerate(sizes) if GROWTH * size <= sum(sizes[n : n + 4 * FAN_IN])]
+    # A run cannot start at a segment that is large beside all that follow it, or be enough if
+    # those are both few and small.
+    starts = [
+        first
+        for first, size in enumerate(sizes)
+        if GROWTH * size <= (most := sum(sizes[first : first + 4 * FAN_IN]))
+        and (len(sizes) - first >= FAN_IN or most > cap / 2)
+    ]
     for first in starts:
         total = largest = documents = 0
         for last in range(first, min(first + 4 * FAN_IN, len(segments))):

@@ -14,8 +14,6 @@ from bm25store.storage.stream import Stream
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
     from bm25store.index.view import View
     from bm25store.storage.staging import Staging
 
@@ -65,12 +63,11 @@ def advance(
     return merge._replace(output=output, next_key=next_key or b""), next_key is None, work
 
 
-def extend(
-    target: Staging, info: SegmentInfo, added: Mapping[int, bytes | memoryview]
-) -> SegmentInfo:
-    """Append to the streams of a segment that is not yet published."""
+def extend(target: Staging, info: SegmentInfo, added: dict[int, bytes | memoryview]) -> SegmentInfo:
+    """Append to the streams of a segment that is not yet published, emptying `added` to free it."""
     sizes = info.sizes[:]
-    for stream, data in added.items():
+    for stream in sorted(added):
+        data = added.pop(stream)
         target.append(keys.stream_prefix(info.id, stream), sizes[stream], data)
         sizes[stream] += len(data)
     return info._replace(sizes=sizes)

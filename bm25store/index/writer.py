@@ -209,8 +209,7 @@ class Writer:
     def _append(self, batch: Batch, deleted: BitMap, encoded: Encoded) -> None:
         totals = batch.totals()
         info = empty_segment(self.draft.manifest.new_segment(), len(totals))
-        for stream in sorted(encoded):
-            info = merging.extend(self.draft.staging, info, {stream: encoded.pop(stream)})
+        info = merging.extend(self.draft.staging, info, encoded)
         self.draft.append(
             info._replace(documents=batch.count, keys=batch.keys, totals=totals), deleted
         )

@@ -98,7 +98,7 @@ def _opened(file: OpenFile, room: int, durable: bool) -> lmdb.Environment:
     needed = os.fstat(file.descriptor).st_size + room
     attempt = partial(
         lmdb.open,
-        os.fsencode(path),  # type: ignore[arg-type]
+        os.fsencode(path),
         subdir=False,
         lock=False,
         sync=durable,

@@ -8,7 +8,7 @@ from bm25store.storage.open_file import QUIET_SECONDS
 from bm25store.storage.pages import HEADER, NO_ROOT, Header, Pages
 from bm25store.storage.survey import faults_in, values_in
 
-_NO_TREE = (0, 0, 0, 0, 0, NO_ROOT)
+_NO_TREE: tuple[int, ...] = (0, 0, 0, 0, 0, NO_ROOT)
 
 
 def after_failure(descriptor: int, before: Pages) -> None:

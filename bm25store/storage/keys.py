@@ -13,6 +13,9 @@ from __future__ import annotations
 
 from zlib import crc32
 
+import cython
+from cython.cimports.bm25store.native import swap_bytes, uint64
+
 from bm25store.errors import CorruptStoreError
 
 FORMAT = b"F"
@@ -29,16 +32,22 @@ CHUNK_BYTES = 65_280
 SEAL_BYTES = 8
 
 
-def segment_prefix(segment: int) -> bytes:
-    return SEGMENTS + segment.to_bytes(8)
+def segment_prefix(segment: uint64) -> bytes:
+    return _extended(SEGMENTS, segment, 8)
 
 
-def stream_prefix(segment: int, stream: int) -> bytes:
-    return SEGMENTS + (segment << 8 | stream).to_bytes(9)
+def stream_prefix(segment: uint64, stream: uint64) -> bytes:
+    return _extended(_extended(SEGMENTS, segment, 8), stream, 1)
 
 
-def chunk_key(prefix: bytes, number: int) -> bytes:
-    return prefix + number.to_bytes(4)
+def chunk_key(prefix: bytes, number: uint64) -> bytes:
+    return _extended(prefix, number, 4)
+
+
+@cython.cfunc
+def _extended(start: bytes, number: uint64, size: cython.size_t) -> bytes:
+    big_endian: uint64 = swap_bytes(number)
+    return start + cython.cast(cython.p_char, cython.address(big_endian))[8 - size : 8]
 
 
 def segment_of(key: bytes) -> int:
@@ -46,8 +55,8 @@ def segment_of(key: bytes) -> int:
 
 
 def seal(key: bytes, payload: bytes | memoryview) -> bytes:
-    checksum = crc32(bytes(4), crc32(payload, crc32(key)))
-    return b"".join((payload, checksum.to_bytes(SEAL_BYTES)))
+    checksum = crc32(b"\0\0\0\0", crc32(payload, crc32(key)))
+    return b"".join((payload, _extended(b"", checksum, SEAL_BYTES)))
 
 
 def verified(key: bytes, value: bytes | memoryview | None) -> memoryview:

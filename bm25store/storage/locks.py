@@ -37,59 +37,71 @@ class SharedLocks:
     With no descriptor, they are only counted.
     """
 
-    descriptor = cython.declare(object, visibility="public")
-    _path: Any
-    _counts: dict
-    _turn: Any
-
     def __init__(self, descriptor: int | None, path: str) -> None:
-        self.descriptor, self._path = descriptor, path
+        self._descriptor, self._path = descriptor, path
         self._counts, self._turn = {}, RLock()
 
-    def take(self, byte: Any) -> None:
+    def take(self, byte: Any) -> cython.int:
+        if byte in self._counts:  # no other thread can run between these lines
+            self._counts[byte] += 1
+            return 0
         with self._turn:
             if byte not in self._counts and not self._try(byte):
                 self._wait_for(byte)
             self._counts[byte] = self._counts.get(byte, 0) + 1
+        return 0
 
-    @cython.cfunc
     def _try(self, byte: Any) -> cython.bint:
-        return self.descriptor is None or system.lock(self.descriptor, byte, False)
+        return self._descriptor is None or system.lock(self._descriptor, byte, False)
 
     def _wait_for(self, byte: Any) -> None:
         if not wait_until(lambda: self._try(byte), _SHARING_PATIENCE):
             raise StoreBusyError(f"another program has locked all of {self._path!r}; try again")
 
-    def release(self, byte: Any) -> None:
-        with self._turn:
-            count = self._counts.pop(byte)
-            if count > 1:
-                self._counts[byte] = count - 1
-            elif self.descriptor is not None:
-                system.unlock(self.descriptor, byte)
+    def release(self, byte: Any) -> cython.int:
+        self._counts[byte] -= 1
+        if not self._counts[byte]:
+            with self._turn:
+                if self._counts.get(byte) == 0:
+                    del self._counts[byte]
+                    if self._descriptor is not None:
+                        system.unlock(self._descriptor, byte)
+        return 0
+
+    def linger(self, byte: Any) -> cython.int:
+        """Keep a lock that is taken, or None, until the next call of this. Locking and unlocking
+        would take as long as a short search.
+        """
+        if byte != self._lingering:
+            if byte is not None:
+                self.take(byte)
+            last, self._lingering = self._lingering, byte
+            if last is not None:
+                self.release(last)
+        return 0
 
     def is_taken(self, first: Any, last: Any) -> bool:
         """Whether anyone, here or elsewhere, has one of these."""
         for byte in list(self._counts):
             if first <= byte <= last:
                 return True
-        return first <= last and system.is_locked(self.descriptor, first, last - first + 1)
+        return first <= last and system.is_locked(self._descriptor, first, last - first + 1)
 
     def is_taken_elsewhere(self, byte: Any) -> bool:
-        if self.descriptor is None:
+        if self._descriptor is None:
             return False
         if byte not in self._counts:
-            return system.is_locked(self.descriptor, byte, 1)
+            return system.is_locked(self._descriptor, byte, 1)
         with self._turn:  # Windows would report our own
-            system.unlock(self.descriptor, byte)
+            system.unlock(self._descriptor, byte)
             try:
-                return system.is_locked(self.descriptor, byte, 1)
+                return system.is_locked(self._descriptor, byte, 1)
             finally:
                 self._wait_for(byte)
 
     def abandon(self) -> None:
         """Before the descriptor is closed; in a forked child, the locks stay the parent's."""
-        self.descriptor, self._turn = None, RLock()
+        self._descriptor, self._turn = None, RLock()
 
 
 def wait_until(condition: Callable[[], object], timeout: float) -> bool:

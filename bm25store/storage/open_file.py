@@ -78,22 +78,26 @@ class OpenFile:
             return tree
         deadline = time.monotonic() + _LONGEST_WAIT
         while True:
-            self.displaced = False
-            watch = system.Watch(self.path)
-            if not self.is_in_place():
-                self.displaced, watch = True, system.Watch(self.descriptor)
-            pages = Pages(self.descriptor)
+            pages, watch = self.look()
             try:
-                return self._open_tree(pages, watch)
+                return self.open_tree(pages, watch)
             except (CorruptStoreError, StoreNotFoundError):
-                in_flux = pages.outdated() or self.is_being_copied(pages)
+                in_flux = pages.outdated() or self._is_being_copied(pages)
                 if not in_flux:
                     raise
             if time.monotonic() > deadline:
                 raise StoreBusyError(f"another program is still overwriting {self.path!r}")
             time.sleep(0.001)
 
-    def is_being_copied(self, pages: Pages) -> bool:
+    def look(self) -> tuple[Pages, system.Watch]:
+        """Its headers, and a watch for any change since before they were read."""
+        watch = system.Watch(self.path)
+        displaced = self.displaced = not self.is_in_place()
+        if displaced:
+            watch = system.Watch(self.descriptor)
+        return Pages(self.descriptor), watch
+
+    def _is_being_copied(self, pages: Pages) -> bool:
         """Whether an unsound file may only be halfway through taking a backup's contents."""
         in_use = (
             self.tree is not None
@@ -102,10 +106,10 @@ class OpenFile:
         )
         return in_use and abs(time.time() - pages.status.st_ctime) < QUIET_SECONDS
 
-    def _open_tree(self, pages: Pages, watch: system.Watch) -> Tree:
+    def open_tree(self, pages: Pages, watch: system.Watch) -> Tree:
         inspection.require_headers(pages, self.path)
         if inspection.is_short(pages):
-            if self.is_being_copied(pages):
+            if self._is_being_copied(pages):
                 raise inspection.refusal(pages, self.path, "its end is missing")
             inspection.require_sound(pages, self.path)  # it may lack only free pages
         tree = Tree(pages, self._map(pages.file_size), watch)

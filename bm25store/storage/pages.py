@@ -11,7 +11,7 @@ After a page's head (nodes.py), a header has:
 from __future__ import annotations
 
 import os
-from _struct import Struct  # type: ignore[attr-defined]  # struct is slower to import
+from _struct import Struct  # struct is slower to import
 
 from bm25store.storage import system
 

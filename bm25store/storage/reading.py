@@ -1,6 +1,6 @@
 """Reading a file while others write it.
 
-A *state* is what one manifest lists, and has a number. While anyone holds that number, writers
+A *state* is what one manifest lists, and has a lock. While anyone holds that, writers
 leave the state's segments where they are.
 """
 
@@ -16,7 +16,7 @@ from cython.cimports.cpython.pythread import PyThread_get_thread_ident
 
 from bm25store.errors import CorruptStoreError, StoreClosedError, StoreError
 from bm25store.storage import files, keys
-from bm25store.storage.locks import PAUSE, STATES
+from bm25store.storage.locks import PAUSE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,8 +57,8 @@ class Reading(Values):
     """A context within which a file stays open and this thread's streams can load chunks.
 
     The file is the one at the database's path, or the one that `pin` has. A writer passes
-    `unwritten`, the values that it has yet to put there. Being compiled, its entry and exit cannot
-    be cut short by Ctrl-C.
+    `unwritten`, the values that it has yet to put there, and the `tree` that it has just seen.
+    Being compiled, its entry and exit cannot be cut short by Ctrl-C.
     """
 
     if TYPE_CHECKING:
@@ -71,8 +71,9 @@ class Reading(Values):
         database: Database,
         pin: Pin | None = None,
         unwritten: Mapping[bytes, bytes] | None = None,
+        tree: Tree | None = None,
     ) -> None:
-        self._database, self._pin, self._unwritten = database, pin, unwritten
+        self._database, self._pin, self._unwritten, self.tree = database, pin, unwritten, tree
 
     def __enter__(self) -> Reading:
         self.begin()
@@ -87,7 +88,8 @@ class Reading(Values):
             if self._pin is not None:
                 self._enter(self._pin.file)
                 self._pin.require_open()
-                self.tree = self.file.latest()
+                if self.tree is None:
+                    self.tree = self.file.latest()
             elif self._enter(self._database.file) and not self.file.displaced:
                 self.tree = self.file.tree
                 if self.tree is None or not self.tree.is_current():
@@ -131,19 +133,19 @@ class Reading(Values):
             raise files.translated(error, self._database.path) from error
         return 0
 
-    def hold(self, state: Any) -> cython.bint:
-        """Keep the state that `tree` has. It is too late if a commit has come since."""
+    def hold(self, lock: Any) -> cython.bint:
+        """Keep the state that `tree` has, by its lock. False if a commit has come since."""
         self._let_go()
-        byte = STATES + state
-        self.file.shared.take(byte)
-        self._held = byte
+        self._shared = self.file.shared
+        self._shared.take(lock)
+        self._held = lock
+        if self._pin is None:
+            self._shared.linger(lock)
         return self.tree.is_latest()
 
     def _let_go(self) -> cython.int:
-        byte, self._held = self._held, None
-        if byte is not None:
-            self.file.shared.release(byte)
-        return 0
+        lock, self._held = self._held, None
+        return 0 if lock is None else self._shared.release(lock)
 
     def steadily(self, look: Callable[[], T]) -> T:
         """Repeat `look` until no commit has come between the opening of `tree` and its end."""
@@ -205,7 +207,7 @@ class Reading(Values):
             try:
                 if tree.find(key).data:
                     self.chunk(key)
-                    tree.require_removable(key)
+                    tree.require_removable([key])
                 if tree.is_intact():
                     return
             except CorruptStoreError:
@@ -235,10 +237,10 @@ class Pin:
         file.pins.add(self)
         self._database.pins.add(self)
 
-    def keep(self, state: int) -> None:
-        """Call it in a reading that holds the state."""
-        self.file.shared.take(STATES + state)
-        self._held.append(STATES + state)
+    def keep(self, lock: int) -> None:
+        """Call it in a reading that holds the same."""
+        self.file.shared.take(lock)
+        self._held.append(lock)
 
     def require_open(self) -> None:
         if self.file is None:

@@ -7,30 +7,37 @@ them yet. Blobs and removals change what readers see, and wait for `commit`.
 
 from __future__ import annotations
 
+import cython
+from cython.cimports.bm25store.storage.stream import CHUNK_BYTES
+
 from bm25store.background import Worker
 from bm25store.storage import keys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from bm25store.storage.reading import Reading
+    from bm25store.storage.tree import Tree
     from bm25store.storage.writing import Writing
 
 _FLUSH_BYTES = 16 << 20
+_SEGMENT_PREFIX = cython.declare(cython.size_t, len(keys.segment_prefix(0)))
 
 
 def sealed_blob(prefix: bytes, data: bytes) -> dict[bytes, bytes]:
     """The values that `Reading.blob` reads back."""
-    return _sealed_chunks(prefix, 0, data, len(data) // keys.CHUNK_BYTES + 1)
+    return _sealed_chunks(prefix, 0, data, len(data) // CHUNK_BYTES + 1)
 
 
-def _sealed_chunks(
-    prefix: bytes, first: int, data: bytes | memoryview, count: int
-) -> dict[bytes, bytes]:
-    whole = memoryview(data)
-    values = {}
+@cython.cfunc
+def _sealed_chunks(prefix: bytes, first: cython.size_t, data: Any, count: cython.size_t) -> dict:
+    values: dict = {}
+    index: cython.size_t
     for index in range(count):
         key = keys.chunk_key(prefix, first + index)
-        values[key] = keys.seal(key, whole[index * keys.CHUNK_BYTES :][: keys.CHUNK_BYTES])
+        piece = data if count == 1 else memoryview(data)[index * CHUNK_BYTES :][:CHUNK_BYTES]
+        values[key] = keys.seal(key, piece)
     return values
 
 
@@ -38,7 +45,7 @@ class Staging:
     def __init__(self, turn: Writing) -> None:
         self.turn = turn
         self._chunks: dict[bytes, bytes] = {}
-        self._keys: dict[int, set[bytes]] = {}  # of those chunks, by segment
+        self._keys: dict[bytes, list[bytes]] = {}  # of those chunks, by their segment's prefix
         self._chunk_bytes = 0
         self._blobs: dict[bytes, bytes] = {}
         self._removed: list[bytes] = []
@@ -50,15 +57,16 @@ class Staging:
         self.finish_flush()
         return self.turn.reading(self._chunks)
 
-    def append(self, prefix: bytes, size: int, data: bytes | memoryview) -> None:
+    def append(self, prefix: bytes, size: cython.size_t, data: Any) -> None:
         """Add to a stream that has `size` bytes so far."""
         if not data:
             return
-        first, partial = divmod(size, keys.CHUNK_BYTES)
+        first: cython.size_t = size // CHUNK_BYTES
+        partial: cython.size_t = size % CHUNK_BYTES
         if partial:
             with self.reading() as reading:
                 data = reading.payload(keys.chunk_key(prefix, first))[:partial] + data
-        self._stage(prefix, _sealed_chunks(prefix, first, data, -(-len(data) // keys.CHUNK_BYTES)))
+        self._stage(prefix, _sealed_chunks(prefix, first, data, (len(data) - 1) // CHUNK_BYTES + 1))
         self._chunk_bytes += len(data)
 
     def put_private_blob(self, prefix: bytes, data: bytes) -> None:
@@ -67,7 +75,7 @@ class Staging:
 
     def _stage(self, prefix: bytes, chunks: dict[bytes, bytes]) -> None:
         self._chunks.update(chunks)
-        self._keys.setdefault(keys.segment_of(prefix), set()).update(chunks)
+        self._keys.setdefault(prefix[:_SEGMENT_PREFIX], []).extend(chunks)
 
     def put_blob(self, prefix: bytes, data: bytes) -> None:
         self._removed.append(prefix)
@@ -82,11 +90,11 @@ class Staging:
         """Drop a segment that nobody will read again with the next write, to reuse its room."""
         prefix = keys.segment_prefix(segment)
         self._unstage(prefix)
-        self._keys.pop(segment, None)
+        self._keys.pop(prefix, None)
         self._unread.append(prefix)
 
     def _unstage(self, prefix: bytes) -> None:
-        for key in self._keys.get(keys.segment_of(prefix), ()):
+        for key in self._keys.get(prefix[:_SEGMENT_PREFIX], ()):
             if key.startswith(prefix):
                 self._chunks.pop(key, None)
 
@@ -109,6 +117,6 @@ class Staging:
         self._chunks, self._keys, self._unread, self._chunk_bytes = {}, {}, [], 0
         return taken
 
-    def commit(self) -> None:
+    def commit(self) -> Tree:
         self.finish_flush()
-        self.turn.write(self._chunks | self._blobs, self._unread + self._removed)
+        return self.turn.write(self._chunks | self._blobs, self._unread + self._removed)

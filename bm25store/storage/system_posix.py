@@ -18,6 +18,7 @@ from cython.cimports.libc.string import memcmp, memset
 from cython.cimports.posix.fcntl import F_RDLCK, F_UNLCK, F_WRLCK, fcntl, flock
 from cython.cimports.posix.mman import MAP_FAILED, MAP_SHARED, PROT_READ, mmap, munmap
 from cython.cimports.posix.stat import fstat, stat, struct_stat
+from cython.cimports.posix.time import timespec
 
 # Python's fcntl has these names only if it was built with recent headers.
 _OFD_GET = cython.declare(cython.int, 92 if sys.platform == "darwin" else 36)
@@ -88,9 +89,13 @@ class Watch:
 
     @cython.cfunc
     @cython.exceptval(check=False)
-    def _look(self, status: cython.pointer[struct_stat]) -> cython.int:
+    def _look(self, status: cython.pointer[struct_stat]) -> cython.void:
         memset(status, 0, cython.sizeof(struct_stat))  # which a failure leaves as it is
-        return fstat(self._descriptor, status) if self._path is None else stat(self._path, status)
+        if self._path is None:
+            fstat(self._descriptor, status)
+        else:
+            stat(self._path, status)
+        memset(cython.address(status.st_atime), 0, cython.sizeof(timespec))  # reading is no change
 
 
 @cython.final

@@ -89,13 +89,14 @@ class Tree:
         value: Value = self.find(key)
         return mark_of(value.data, value.size, value.place)
 
-    def require_removable(self, key: bytes) -> None:
+    def require_removable(self, keys: list) -> None:
         """Only freeing a large value makes LMDB read the head of its first page."""
         node = cython.declare(Node)
-        if self._find_node(key, cython.address(node)) and node.pages:
-            page: Page = cython.cast(Page, self._address + node.child * self._page_size)
-            if not is_overflow(page, cython.address(node), self.commit):
-                raise damaged(f"the head of page {node.child} is wrong")
+        for key in keys:
+            if self._find_node(key, cython.address(node)) and node.pages:
+                page: Page = cython.cast(Page, self._address + node.child * self._page_size)
+                if not is_overflow(page, cython.address(node), self.commit):
+                    raise damaged(f"the head of page {node.child} is wrong")
 
     def keys(self, prefix: bytes, first: bytes = b"") -> list[bytes]:
         """Those with the prefix, from `first` on."""

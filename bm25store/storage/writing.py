@@ -7,7 +7,6 @@ from contextlib import contextmanager
 
 from bm25store.errors import CorruptStoreError, StorageError, StoreBusyError, StoreClosedError
 from bm25store.storage import environments, files, inspection, keys, locks, system, writer_lock
-from bm25store.storage.pages import Pages
 from bm25store.storage.reading import Reading
 
 TYPE_CHECKING = False
@@ -47,17 +46,18 @@ class Writing:
         self._timeout, self._private = timeout, private
         self._tree: Tree | None = None
         self._identity: object = None
+        self.file.shared.linger(None)  # or our own last search would keep what we retire
 
     def reading(self, unwritten: Mapping[bytes, bytes] | None = None) -> Reading:
-        self.require_unchanged()
-        return Reading(self.database, self.pin, unwritten)
+        return Reading(self.database, self.pin, unwritten, self.require_unchanged())
 
     def require_unchanged(self) -> Tree:
         """Under the lock, only another program can have changed the file or its name."""
-        if self.pin.file is None:
-            raise StoreClosedError("this write has been abandoned, or has forked; start it again")
-        with files.as_our_errors(self.file.path):
+        self._require_lock()
+        try:
             tree = self.file.latest()
+        except OSError as error:
+            raise files.translated(error, self.file.path) from error
         if self.file.displaced:
             raise writer_lock.moved(self.file)
         if tree is not self._tree:
@@ -65,6 +65,10 @@ class Writing:
                 raise _overwritten(self.file)
             self._tree, self._identity = tree, _identity(tree)
         return tree
+
+    def _require_lock(self) -> None:
+        if self.pin.file is None:
+            raise StoreClosedError("this write has been abandoned, or has forked; start it again")
 
     def start_file(self) -> None:
         """Make an empty, private file into one that can be written."""
@@ -93,16 +97,14 @@ class Writing:
         values: Mapping[bytes, bytes],
         removed: Iterable[bytes] = (),
         on_put: Callable[[], None] = lambda: None,
-    ) -> None:
+    ) -> Tree:
         """Durably remove every key with one of these prefixes, then put the values."""
         file = self.file
         with file.committing, files.as_our_errors(file.path):
-            self.require_unchanged()
             self._make_way()
             tree = self._surveyed()
             doomed = [key for prefix in removed for key in tree.keys(prefix)]
-            for key in (*doomed, *values):
-                tree.require_removable(key)
+            tree.require_removable([*doomed, *values])
 
             def last_look() -> None:
                 on_put()
@@ -120,10 +122,13 @@ class Writing:
             self._tree = _committed(file, tree)
             self._identity = _identity(self._tree)
             file.surveyed = (self._tree, file.surveyed[1])
+            return self._tree
 
     def _make_way(self) -> None:
         file = self.file
+        self._require_lock()
         if not (file.tidied or self._private):  # after a process that was killed replacing it
+            self.require_unchanged()
             files.remove(files.draft_path(file.path))
             files.sync_folder(file.path)
             file.tidied = True
@@ -157,14 +162,13 @@ def _overwritten(file: OpenFile) -> StorageError:
 
 
 def _committed(file: OpenFile, before: Tree) -> Tree:
-    pages = Pages(file.descriptor)
-    header = pages.latest
-    if pages.follows(before.pages) and pages.commit_of(header.root) == before.commit + 1:
-        if inspection.is_short(pages):  # or it would look like a copy that is under way
-            system.write(file.descriptor, (header.last_page + 1) * pages.page_size - 1, b"\0")
-        tree = file.latest()
-        if tree.pages.latest.data == header.data:
-            return tree
+    pages, watch = file.look()
+    if pages.follows(before.pages) and pages.commit_of(pages.latest.root) == before.commit + 1:
+        if not inspection.is_short(pages):
+            return file.open_tree(pages, watch)
+        # LMDB left its last pages unwritten, which would look like a copy that is under way.
+        system.write(file.descriptor, (pages.latest.last_page + 1) * pages.page_size - 1, b"\0")
+        return _committed(file, before)
     from bm25store.storage import header_repair
 
     header_repair.after_collision(file.descriptor, before.commit + 1)
