@@ -6,7 +6,18 @@ from random import Random
 import pytest
 
 import bm25store
-from tools.reliability import churn, damage, faults, kills, large, pages, power, specimen
+from tools.reliability import (
+    churn,
+    damage,
+    faults,
+    flips,
+    kills,
+    large,
+    mishaps,
+    pages,
+    power,
+    specimen,
+)
 from tools.reliability.history import WORDS
 from tools.reliability.report import Report
 
@@ -63,6 +74,23 @@ def test_flips_in_lmdb_pages_give_no_wrong_answer(tmp_path):
     report = pages.run(tmp_path, count=45, seed=1)
     assert report.failures == []
     assert report.counts[f"tree: {specimen.REFUSED_AT_OPEN}"]
+    assert report.counts[f"tree: {specimen.REFUSED}"]
+
+
+@pytest.mark.unsanitized
+def test_flips_in_lmdb_pages_harm_nothing_when_writes_follow(tmp_path):
+    report = flips.run(tmp_path, count=48, seed=1, megabytes=20)
+    assert report.failures == []
+    assert report.counts["free list: refused a write"]
+    assert report.counts["head of a value: harmless"]
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("act", mishaps.ACTS_WITH_NO_RACE)
+def test_everyday_acts_lose_nothing(tmp_path, act):
+    report = mishaps.run(tmp_path, count=5, seed=1, acts=[act])
+    assert report.failures == []
+    assert report.counts["commits that returned"] > 20
 
 
 @pytest.fixture(scope="module")

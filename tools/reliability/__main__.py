@@ -9,11 +9,12 @@ from pathlib import Path
 # Each is a module here with `run(folder, **options)`. These are its options and their defaults.
 HARNESSES: dict[str, dict[str, int | None]] = {
     "kills": {"count": 1000, "seed": 0},
-    "mishaps": {"count": 1000, "seed": 0},
+    "mishaps": {"count": 1400, "seed": 0},
     "power": {"count": 1000, "seed": 0},
     "faults": {"steps": 24},
     "damage": {"count": 2000, "seed": 0},
     "pages": {"count": 500, "seed": 0},
+    "flips": {"count": 2000, "seed": 0, "megabytes": 140},
     "sanitizer": {},
     "fuzz": {"count": 50_000, "seed": 1},
     "large": {"corpus": None, "queries": None, "copies": 10},

@@ -7,7 +7,7 @@ that goes wrong is a failure: a lost commit, a wrong hit, a crash or an unsound 
 import os
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 
@@ -20,6 +20,16 @@ from tools.reliability.report import Report
 
 ACTS_IN_A_ROUND = 50
 PATIENCE = 60
+ACTS_WITH_NO_RACE = (
+    "copy_the_folder",
+    "delete_its_neighbours",
+    "use_a_hard_link",
+    "rename",
+    "copy_a_backup_over_it_between_calls",
+    "restore",
+    "compact",
+)
+RACE = "copy_a_backup_over_it_at_any_instant"
 
 
 class Round:
@@ -32,27 +42,17 @@ class Round:
         bm25store.open(self.path).close()
         self.members = list(map(self._start, range(MEMBERS)))
         self.backups: list[tuple[Path, list[int]]] = []
-        self.acts: list[Callable[[], None]] = [
-            self.copy_the_folder,
-            self.delete_its_neighbours,
-            self.use_a_hard_link,
-            self.rename,
-            self.copy_a_backup_over_it_between_calls,
-            self.copy_a_backup_over_it_at_any_instant,
-            self.restore,
-            self.compact,
-        ]
 
     def _start(self, member: int) -> Child:
         return Child(self.crowd.join, member, self.random.getrandbits(32), patience=0)
 
-    def act(self, act: Callable[[], None]) -> None:
+    def act(self, act: str) -> None:
         if not self.backups or self.random.random() < 0.3:
             self._back_up()
         time.sleep(self.random.uniform(0, 0.02))
-        self.report.counts[act.__name__.replace("_", " ")] += 1
-        act()
-        self._await_everyone(act == self.copy_a_backup_over_it_at_any_instant)
+        self.report.counts[act.replace("_", " ")] += 1
+        getattr(self, act)()
+        self._await_everyone(act == RACE)
         in_child(self.crowd.audit)
 
     def end(self) -> None:
@@ -177,24 +177,24 @@ class Round:
             self._await_everyone()
 
 
-def run(folder: Path, count: int, seed: int, only: str = "") -> Report:
+def run(
+    folder: Path, count: int, seed: int, acts: Sequence[str] = (*ACTS_WITH_NO_RACE, RACE)
+) -> Report:
     report = Report()
     warm_up(folder)
     done = number = 0
     while done < count:
         number += 1
         life = Round(folder / str(number), seed * 1000 + number, report)
-        acts = [act for act in life.acts if only in act.__name__] * ACTS_IN_A_ROUND
-        acts = acts[: min(ACTS_IN_A_ROUND, count - done)]
-        life.random.shuffle(acts)
+        chosen = life.random.choices(acts, k=min(ACTS_IN_A_ROUND, count - done))
         try:
             try:
-                for act in acts:
+                for act in chosen:
                     done += 1
                     life.act(act)
             finally:
                 life.end()
         except (ChildError, AssertionError) as error:
-            report.failures.append(f"round {number}, {act.__name__}: {str(error)[-1500:]}")
+            report.failures.append(f"round {number}, {act}: {str(error)[-1500:]}")
         shutil.rmtree(life.folder, ignore_errors=True)
     return report
