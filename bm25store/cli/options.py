@@ -42,7 +42,7 @@ def add_store(parser: argparse.ArgumentParser, *, writes: bool) -> None:
         parser.add_argument(
             "--immutable",
             action="store_true",
-            help="nobody writes the file, so take no locks (for read-only media)",
+            help="read it even on a file system that has no locks",
         )
 
 

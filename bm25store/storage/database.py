@@ -32,7 +32,8 @@ def acquire(path: str, *, immutable: bool = False) -> Database:
 
 
 class Database:
-    _is_finalizing = staticmethod(sys.is_finalizing)
+    # At exit, modules may be half gone, and the system closes everything anyway.
+    is_finalizing = staticmethod(sys.is_finalizing)
 
     def __init__(self, path: str, immutable: bool) -> None:
         self.path, self._immutable = path, immutable
@@ -79,7 +80,7 @@ class Database:
             self.users += 1
 
     def close(self) -> None:
-        if self._is_finalizing():  # modules may be half gone, and the system closes everything
+        if self.is_finalizing():
             return
         with _lock:
             self.users -= 1

@@ -113,6 +113,9 @@ class OpenFile:
                 raise inspection.refusal(pages, self.path, "its end is missing")
             inspection.require_sound(pages, self.path)  # it may lack only free pages
         tree = Tree(pages, self._map(pages.file_size), watch)
+        if not tree.is_latest() and not pages.outdated():
+            self.retire()  # a container's image keeps showing in the map after the first write
+            raise StoreBusyError(f"{self.path!r} has been copied to be written; read it anew")
         try:
             fault = None if tree.get(keys.FORMAT) == keys.FORMAT_MARKER else "its name is wrong"
         except CorruptStoreError:

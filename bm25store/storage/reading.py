@@ -6,8 +6,6 @@ leave the state's segments where they are.
 
 from __future__ import annotations
 
-import sys
-
 import cython
 from cython.cimports.bm25store.storage.tree import Tree, Value
 from cython.cimports.cpython.buffer import PyBUF_READ
@@ -29,7 +27,6 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 _TRIES_BEFORE_PAUSING = 3
-_is_finalizing = cython.declare(object, sys.is_finalizing)
 
 
 @cython.cclass
@@ -251,7 +248,7 @@ class Pin:
 
     def release(self) -> None:
         file, self.file = self.file, None
-        if file is not None and not _is_finalizing():  # modules may be half gone by then
+        if file is not None and not self._database.is_finalizing():
             while self._held:
                 file.shared.release(self._held.pop())
             self._database.pins.discard(self)

@@ -73,7 +73,8 @@ def turn(database: Database, timeout: float) -> Generator[Pin, None, None]:
         yield pin
     finally:
         try:
-            _unlock(pin)
+            if not database.is_finalizing():
+                _unlock(pin)
         finally:
             if me in queue:
                 queue.remove(me)
@@ -88,7 +89,7 @@ def moved(file: OpenFile) -> StoreNotFoundError:
 
 def _unlock(pin: Pin) -> None:
     file = pin.file
-    if file is None or sys.is_finalizing():
+    if file is None:
         return
     try:
         # Interrupted in this wait, the process keeps the lock until its next write ends.

@@ -274,9 +274,9 @@ def test_a_path_that_is_not_utf8(tmp_path):
 
 
 def test_exiting_with_everything_open_is_silent(path):
-    # A module that outlives ours, as some large libraries make happen, is cleared before we are.
+    # Some large libraries keep every module alive, and Python then empties ours before the program's.
     program = """
-import builtins, sys, bm25store
+import sys, bm25store
 store = bm25store.open(sys.argv[1])
 store.add([{"id": 1, "text": "a"}, {"id": 2, "text": "b"}])
 documents, transaction = iter(store), store.transaction()
@@ -286,8 +286,7 @@ class Owner:
         self.things[0].close()
 owner = Owner()
 owner.things = store, documents, transaction, store.snapshot(), bm25store.open(sys.argv[1])
-sys.modules_kept, sys.owner = list(sys.modules.values()), owner
-del store, documents, transaction, owner
+sys.modules_kept = list(sys.modules.values())
 """
     ended = subprocess.run([sys.executable, "-c", program, path], capture_output=True, text=True)
     assert (ended.returncode, ended.stderr) == (0, "")

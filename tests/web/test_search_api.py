@@ -219,3 +219,16 @@ def test_a_path_that_is_not_utf_8_is_shown(tmp_path):
     with serving(write_store(tmp_path / "notes.bm25", [passage]), "--facet", "path") as url:
         assert ask(url, "search", q="coffee")["hits"][0]["place"] == "caf?.txt:1"
         assert ask(url, "facets")["facets"][0]["values"] == [["caf?.txt", 1]]
+
+
+def test_the_server_follows_its_store(tmp_path):
+    path = write_store(tmp_path / "notes.bm25")
+    with serving(path) as url:
+        assert ids(ask(url, "search", q="otter")) != []
+        with bm25store.open(path) as store:
+            store.delete("long")
+            store.compact()
+        assert ids(ask(url, "search", q="otter")) == ["short"]
+        path.unlink()
+        write_store(path, [{"id": "new", "body": "Another otter."}], fields=["body"])
+        assert ids(ask(url, "search", q="otter")) == ["new"]
