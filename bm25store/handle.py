@@ -13,6 +13,7 @@ from bm25store.index.rules import describe
 from bm25store.index.settings import Settings, is_number
 from bm25store.search import scorers
 from bm25store.storage.database import acquire
+from bm25store.storage.files import as_our_errors
 from bm25store.storage.reading import Reading
 
 TYPE_CHECKING = False
@@ -52,8 +53,10 @@ class Handle:
         self._open = [True]  # popping it is atomic, so two threads cannot both close
         self.closed = False
         try:
-            if new is not None and not self.readonly and _is_missing(self.database.path):
+            if new is not None and not self.readonly and _is_missing(self.database.name):
                 self._create(new)
+            with as_our_errors(self.database.path):
+                os.stat(self.database.name)  # another handle may have a file that was moved away
             self.settings()
         except BaseException:
             self.close()

@@ -191,10 +191,6 @@ def compact(handle: Handle) -> None:
 def backup(handle: Handle, path: Path) -> None:
     handle.require_open()
     target = os.path.realpath(path_text(path))
-    if os.path.exists(target):
-        raise UsageError(
-            f"{target!r} exists, and a backup never overwrites; remove it or choose another name"
-        )
     with Reading(handle.database) as reading:
         view = catalog_of(reading).view(reading)
         replacing.write_new(target, partial(copying.copy_into, view), reading.tree.pages.status)
@@ -209,7 +205,7 @@ def restore(path: Path, backup: Path, *, timeout: float = 30.0) -> None:
     ):
         view = checking.surveyed_view(reading)
         with files.as_our_errors(database.path):
-            files.touch(database.path)
+            files.touch(database.name)
         with writing(database, timeout) as turn, files.as_our_errors(database.path):
             if os.path.samestat(turn.file.status, reading.file.status):
                 raise UsageError(f"cannot restore {database.path!r} from itself; name a backup")

@@ -46,7 +46,9 @@ class Snapshot(Reader):
     def close(self) -> None:
         self._pin.release()
 
-    __del__ = close
+    def __del__(self) -> None:
+        if hasattr(self, "_pin"):  # Ctrl-C may have come before that
+            self.close()
 
     def documents(self, where: Where | None = None, *, vectors: bool = False) -> Iterator[Document]:
         if vectors:

@@ -213,7 +213,7 @@ class Store(Reader):
         from bm25store.transaction import drafting
 
         with self, drafting(self._handle) as draft:
-            if draft.base.documents or self._handle.database.users > 2:  # this handle and its draft
+            if draft.base.documents or self._handle.database.users > 1:
                 return False
             return remove_if_unshared(draft.staging.turn)
 
@@ -259,4 +259,4 @@ class Store(Reader):
         from bm25store.maintenance import restore
 
         self._handle.require_writable()
-        restore(self.path, backup, timeout=self._handle.timeout)
+        restore(self._handle.database.name, backup, timeout=self._handle.timeout)

@@ -98,11 +98,12 @@ class Catalog:
     def _segments(self, reading: Reading, manifest: Manifest) -> list[Segment]:
         last = self._latest[1]
         known = {segment.id: segment for segment in last.segments} if last else {}
-        for info in manifest.segments:
-            if info.id in known and not known[info.id].is_in(reading.tree, info):
-                if reading.tree.is_latest():  # else this look will be repeated
-                    self._decoded, self._latest = Cache(CACHE_BYTES), (None, None)
-                known = {}
+        if not all(
+            known[info.id].is_in(reading.tree, info)
+            for info in manifest.segments
+            if info.id in known
+        ):
+            known = {}
         return self._opened(reading.file, manifest, known)
 
     def _opened(

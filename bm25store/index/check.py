@@ -58,13 +58,13 @@ def _check_keys(manifest: Manifest, present: set[bytes]) -> None:
     known.update(manifest.retired, (merge.output.id for merge in manifest.merges))
     for key in present:
         # Those past `next_segment` are a writer's, at work or crashed.
+        segment = keys.segment_of(key)
         if (
             key.startswith(keys.SEGMENTS)
-            and manifest.next_segment > keys.segment_of(key) not in known
+            and segment < manifest.next_segment
+            and segment not in known
         ):
-            raise keys.damaged(
-                f"segment {keys.segment_of(key)} is in the file but not in the manifest"
-            )
+            raise keys.damaged(f"segment {segment} is in the file but not in the manifest")
     for info in manifest.segments + [merge.output for merge in manifest.merges]:
         for stream, size in enumerate(info.sizes):
             for number in range(-(-size // keys.CHUNK_BYTES)):

@@ -42,7 +42,10 @@ _REMEMBERED_LISTS = 8192
 @cython.final
 @cython.cclass
 class Segment:
-    """`cache` holds what is decoded from it, under keys that include its `id`."""
+    """`cache` holds what is decoded from it, under keys that include one of its streams.
+
+    Its `id` would not do, since a file that is copied over ours may have the same.
+    """
 
     def __init__(self, segment: Any, documents: uint32, opened: tuple, cache: Cache) -> None:
         self.id, self.documents, self.streams = segment, documents, opened
@@ -58,11 +61,12 @@ class Segment:
         self._vectors = opened[streams.VECTORS]
 
     def record(self, ordinal: uint32, spill: Buffer) -> Record:
-        decompressor = self._cached.get(self.id)
+        decompressor = self._cached.get(self._blocks)
         if decompressor is None:
             dictionary: Stream = self.streams[streams.DICTIONARY]
             decompressor = Decompressor(dictionary.read(0, dictionary.chunks.size))
-            self.cache.put(self.id, decompressor, 2 * dictionary.chunks.size + _DECOMPRESSOR_BYTES)
+            size = 2 * dictionary.chunks.size + _DECOMPRESSOR_BYTES
+            self.cache.put(self._blocks, decompressor, size)
         row: uint64 = self._vectors.chunks.size // self.documents
         record: Record = fetch(self._starts, self._blocks, ordinal, self.cache, spill)
         record._decompressor = decompressor

@@ -29,9 +29,8 @@ class Filter:
 class Within(Filter):
     """A key has a value in one of the ranges."""
 
-    def __init__(self, key: str, ranges: list[Range], *, is_open: bool = False) -> None:
-        self.key, self.ranges = key, ranges
-        self.verdict = True if is_open else None if ranges else False
+    def __init__(self, key: str, ranges: list[Range], verdict: bool | None = None) -> None:
+        self.key, self.ranges, self.verdict = key, ranges, verdict
 
 
 class Every(Filter):
@@ -139,11 +138,11 @@ class _Key:
                 each = [self._equal([item], place) for item in _listed(operand, place)]
                 return _every(each) if each else self._equal([], place)
             case "$gt" | "$gte" | "$lt" | "$lte":
-                low, high = self._compared(str(name), operand, place)
-                is_open = name == "$gte" and low in (values.STRING, values.BYTES)
-                return Within(self._key, [(low, high)], is_open=is_open)
+                ranges = [self._compared(str(name), operand, place)]
+                is_empty = isinstance(operand, str | bytes) and not operand
+                return Within(self._key, ranges, self._verdict_of(name) if is_empty else None)
             case "$prefix":
-                return Within(self._key, self._starting(operand, place), is_open=not operand)
+                return Within(self._key, self._starting(operand, place), None if operand else True)
             case "$exists":
                 if not isinstance(operand, bool):
                     raise QueryError(f"{place} must be True or False, not {describe(operand)}")
@@ -154,8 +153,16 @@ class _Key:
         )
 
     def _equal(self, operands: list[Any], place: str) -> Filter:
-        encoded = sorted({self._encoded(operand, place) for operand in operands} - {values.OTHER})
-        return Within(self._key, [(value, value + b"\0") for value in encoded])
+        impossible = {values.OTHER, values.STRING} if self._is_id else {values.OTHER}  # NaN, ""
+        encoded = sorted({self._encoded(operand, place) for operand in operands} - impossible)
+        ranges = [(value, value + b"\0") for value in encoded]
+        return Within(self._key, ranges, None if ranges else False)
+
+    def _verdict_of(self, comparison: object) -> bool | None:
+        """With an empty string, which a value may be, but no id."""
+        if self._is_id or comparison in ("$gte", "$lt"):
+            return comparison in ("$gte", "$gt")
+        return None
 
     def _encoded(self, operand: Any, place: str) -> bytes:
         if isinstance(operand, list | tuple | set | dict):

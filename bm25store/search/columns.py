@@ -288,12 +288,13 @@ def first_by_value(
 
 @cython.cfunc
 def _column(segment: Segment, prefix: bytes) -> _Column:
-    column: _Column = segment.cache.entries.get((segment.id, prefix))
+    key: tuple = (segment.lengths, prefix)
+    column: _Column = segment.cache.entries.get(key)
     if column is None:
         column = _Column(segment, prefix)
         size = column.lowest.size * (2 if column.others.size else 1) + column.others.size + 500
         size += column.number_types.size
-        segment.cache.put((segment.id, prefix), column, size)
+        segment.cache.put(key, column, size)
     return column
 
 

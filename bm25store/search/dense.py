@@ -63,10 +63,10 @@ def nearest(view: View, query: array[float], k: int, allowed: BitMap) -> Ranking
 
 
 def _scanned(segment: Segment, unit: Floats) -> Floats:
-    key = (segment.id, streams.VECTORS)
+    key = segment.streams[streams.VECTORS]
     matrix: _Matrix | None = segment.cache.entries.get(key)
     if matrix is None:
-        matrix = _Matrix(segment.streams[streams.VECTORS], len(unit))
+        matrix = _Matrix(key, len(unit))
         segment.cache.put(key, matrix, matrix.own_bytes)
     return matrix.cosines(unit)
 
@@ -74,11 +74,11 @@ def _scanned(segment: Segment, unit: Floats) -> Floats:
 class _Matrix:
     """A segment's rows: views of those that lie within a chunk, and copies of those that cross.
 
-    The views point into the map, and the cache that keeps them is dropped whenever it moves.
+    The views point into a map, and hold for as long as the stream does.
     """
 
     def __init__(self, stream: Stream, width: int) -> None:
-        self._stream = stream  # which owns its copy of a small last chunk
+        self._stream = stream
         row_bytes = 4 * width
         offsets = np.arange(0, stream.size, row_bytes)
         chunks = offsets // CHUNK_BYTES

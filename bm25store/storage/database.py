@@ -11,6 +11,7 @@ import sys
 from _thread import RLock
 
 from bm25store.errors import StoreClosedError
+from bm25store.storage import forks
 from bm25store.storage.open_file import OpenFile
 
 TYPE_CHECKING = False
@@ -18,46 +19,50 @@ if TYPE_CHECKING:
     from bm25store.storage.reading import Pin
 
 _databases: dict[tuple[str, bool], Database] = {}
-_lock = RLock()  # re-entrant, because the garbage collector may close a store at any time
 
 
 def acquire(path: str, *, immutable: bool = False) -> Database:
     """Pair it with `close`. The file is opened when it is first used."""
-    key = (os.path.realpath(path), immutable)
-    with _lock:
-        database = _databases.get(key) or Database(*key)
-        database.users += 1
-        _databases[key] = database
+    forks.notice()
+    name = os.path.realpath(path)
+    if name != os.path.abspath(path):  # a link, which may come to lead elsewhere
+        name = path if os.path.isabs(path) else os.path.join(os.getcwd(), path)
+    with forks.lock:
+        database = _databases.get((name, immutable))
+        if database is None:
+            database = _databases[name, immutable] = Database(name, immutable)
+        else:
+            database.users += 1
     return database
 
 
 class Database:
+    """`name` is the path to follow, and `path` is where that last led."""
+
     # At exit, modules may be half gone, and the system closes everything anyway.
     is_finalizing = staticmethod(sys.is_finalizing)
 
-    def __init__(self, path: str, immutable: bool) -> None:
-        self.path, self._immutable = path, immutable
-        self.users = 0
+    def __init__(self, name: str, immutable: bool = False) -> None:
+        self.name, self.path, self._immutable = name, os.path.realpath(name), immutable
+        self.users = 1
         self.file: OpenFile | None = None
-        self.pins: set[Pin] = set()
-        # Threads that want to write, each with a token. The first has the lock, or is asking.
-        self.writers: list[tuple[int, object]] = []
+        self.snapshots: set[Pin] = set()
         self.following = RLock()
-        self._unclosed: list[OpenFile] = []
         self._was_store = False
 
     def follow(self) -> OpenFile:
         """The file at the path; or one that has been moved away, until another takes its place."""
+        forks.notice()
         with self.following:
             if not self.users:
                 raise StoreClosedError(f"{self.path!r} is closed; open it again")
-            old = self.file
-            if old is not None and not old.retired and old.is_in_place():
+            old = None if self.file is None or self.file.retired else self.file
+            if old is not None and old.is_in_place():
                 return old
             try:
-                new = OpenFile(self.path, immutable=self._immutable)
+                new = OpenFile(self.name, immutable=self._immutable)
             except (FileNotFoundError, NotADirectoryError):
-                if old is not None and not old.retired and old.names():
+                if old is not None and old.names():
                     return old
                 self._move_to(None)
                 raise
@@ -69,46 +74,29 @@ class Database:
         if old is not None:
             self._was_store |= old.was_store
             old.retire()
-        self._unclosed = [file for file in self._unclosed if file.descriptor >= 0]
         if new is not None:
-            new.was_store = self._was_store
-            self._unclosed.append(new)
-
-    def retain(self) -> None:
-        """Keep it open until a matching `close`."""
-        with _lock:
-            self.users += 1
+            new.was_store, self.path = self._was_store, new.path
 
     def close(self) -> None:
+        """The last user's ends the snapshots. Calls that are under way keep the file open."""
         if self.is_finalizing():
             return
-        with _lock:
+        forks.notice()
+        with forks.lock:
             self.users -= 1
             if self.users:
                 return
-            del _databases[self.path, self._immutable]
+            if _databases.get((self.name, self._immutable)) is self:
+                del _databases[self.name, self._immutable]
         with self.following:
-            self._let_go()
-
-    def _let_go(self) -> None:
-        for pin in list(self.pins):
-            pin.release()
-        self._move_to(None)
-
-    def after_fork(self) -> None:
-        """A child shares its parent's locks, so it opens the file anew when it needs to."""
-        self.following, self.writers = RLock(), []
-        for file in self._unclosed:
-            file.close()
-        self._let_go()
+            for pin in list(self.snapshots):
+                pin.release()
+            self._move_to(None)
 
 
 def _after_fork() -> None:
-    global _lock
-    _lock = RLock()
     for database in list(_databases.values()):
-        database.after_fork()
+        database.following = RLock()
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
+forks.in_child(_after_fork)

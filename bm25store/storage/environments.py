@@ -1,6 +1,7 @@
 """LMDB, which writes the file. The caller holds the writer lock, so LMDB takes none of its own.
 
-An environment costs two descriptors and 3 MB, so only the last few that were used stay open.
+An environment costs two descriptors and 3 MB, so only the last few that were used stay open. This
+is compiled so that Ctrl-C cannot leave a fork waiting for a commit that has ended.
 """
 
 from __future__ import annotations
@@ -8,12 +9,13 @@ from __future__ import annotations
 import errno
 import os
 import sys
-from _thread import RLock, get_ident
+from _thread import get_ident
 from functools import partial
 
+import cython
 import lmdb
 
-from bm25store.storage import keys, locks
+from bm25store.storage import forks, keys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,8 +35,6 @@ _MOST_IDLE = 4
 
 # Oldest first, each with the file as it was before its last commit.
 _idle: dict[Identity, tuple[lmdb.Environment, Pages | None]] = {}
-_busy: list[int] = []  # threads that are inside LMDB
-_lock = RLock()
 
 
 def commit(
@@ -49,12 +49,13 @@ def commit(
     """Remove these keys, then put the values, in the next commit, or an empty file's first."""
     identity = (file.status.st_dev, file.status.st_ino)
     file.on_close = partial(_close, identity)
-    room = sum(map(len, values.values()))
+    room: cython.size_t = sum(map(len, values.values()))
     while True:
-        environment = None
+        environment, is_under_way = None, False
         try:
-            with _lock:
-                _busy.append(get_ident())
+            with forks.lock:
+                forks.under_way.append(get_ident())
+                is_under_way = True
                 environment = (after and _reused(identity, after)) or _opened(file, room, durable)
             with environment.begin(write=True) as transaction:
                 transaction.put(keys.FORMAT, keys.FORMAT_MARKER)  # see survey.py
@@ -71,8 +72,8 @@ def commit(
         finally:
             if environment is not None:  # after some failures, it would refuse everything
                 environment.close()
-            if get_ident() in _busy:
-                _busy.remove(get_ident())
+            if is_under_way:
+                forks.under_way.remove(get_ident())
 
 
 def _reused(identity: Identity, tree: Tree) -> lmdb.Environment | None:
@@ -84,17 +85,17 @@ def _reused(identity: Identity, tree: Tree) -> lmdb.Environment | None:
 
 
 def _close(identity: Identity) -> None:
-    with _lock:
+    with forks.lock:
         if identity in _idle:
             _idle.pop(identity)[0].close()
 
 
 def _opened(file: OpenFile, room: int, durable: bool) -> lmdb.Environment:
-    for oldest in list(_idle)[: 1 - _MOST_IDLE]:
-        _close(oldest)
+    while len(_idle) >= _MOST_IDLE:
+        _close(next(iter(list(_idle))))
     # By its descriptor where that can be: LMDB would make a new file if the path's had just gone.
     itself = f"/proc/self/fd/{file.descriptor}"
-    path = itself if sys.platform == "linux" and os.path.exists(itself) else file.path
+    path = itself if sys.platform == "linux" and os.path.exists(itself) else file.name
     needed = os.fstat(file.descriptor).st_size + room
     attempt = partial(
         lmdb.open,
@@ -118,22 +119,3 @@ def _translated(error: lmdb.Error, path: str) -> Exception:
     if type(error) is lmdb.Error:  # a short write
         return OSError(errno.EIO, str(error))
     return keys.damaged(f"LMDB cannot read its own pages in {path!r} ({error})")
-
-
-def _before_fork() -> None:
-    """Wait until no other thread is inside LMDB, or the child could never close it."""
-    _lock.acquire()
-    locks.wait_until(lambda: set(_busy) <= {get_ident()}, float("inf"))
-
-
-def _after_fork() -> None:
-    global _lock
-    _lock = RLock()
-    for identity in list(_idle):
-        _close(identity)
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_before_fork, after_in_parent=lambda: _lock.release(), after_in_child=_after_fork
-    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 
+from bm25store.storage import keys
 from bm25store.storage.open_file import QUIET_SECONDS
 from bm25store.storage.pages import HEADER, NO_ROOT, Header, Pages
 from bm25store.storage.survey import faults_in, values_in
@@ -47,17 +48,21 @@ def _rebuilt(pages: Pages, older: Header, written: list[int]) -> Header:
     header = older.renumbered(older.commit + 1)
     header.last_page = pages.count
     subtrees = {}
-    for header.root in written:
-        subtrees[header.root] = values_in(pages, header)
+    for page in written:
+        header.root = page
+        subtrees[page] = values_in(pages, header)
     inner = {page for survey in subtrees.values() for page in survey.tree_pages[1:]}
-    trees = {True: _NO_TREE, False: _NO_TREE}  # by whether it is the free list
+    free_list = tree = _NO_TREE
     count = 2
     for root, survey in subtrees.items():
-        if survey.values and root not in inner:
-            is_free_list = len(survey.values[0][0]) == 8  # its keys are commits' numbers
-            trees[is_free_list] = (*survey.shape, root)
-            count += sum(survey.shape[1:4])
-            count += sum(size // 8 - 1 for _, _, size in survey.values) * is_free_list
+        if not survey.values or root in inner:
+            continue
+        count += sum(survey.shape[1:4])
+        if survey.values[0][0] == keys.FORMAT:
+            tree = (*survey.shape, root)
+        else:
+            free_list = (*survey.shape, root)
+            count += sum(size // 8 - 1 for _, _, size in survey.values)
     fields = HEADER.unpack(older.data)
-    packed = HEADER.pack(*fields[:4], *trees[True], 0, 0, *trees[False], count - 1, header.commit)
+    packed = HEADER.pack(*fields[:4], *free_list, 0, 0, *tree, count - 1, header.commit)
     return Header(packed)

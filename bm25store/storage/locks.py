@@ -6,6 +6,7 @@ each when its holder dies.
 
 from __future__ import annotations
 
+import os
 import time
 from _thread import RLock
 
@@ -39,7 +40,11 @@ class SharedLocks:
 
     def __init__(self, descriptor: int | None, path: str) -> None:
         self._descriptor, self._path = descriptor, path
-        self._counts, self._turn = {}, RLock()
+        self._counts, self._turn, self._process = {}, RLock(), os.getpid()
+
+    def is_ours(self) -> cython.bint:
+        """In a forked child, the descriptor's locks are the parent's."""
+        return self._descriptor is not None and self._process == os.getpid()
 
     def take(self, byte: Any) -> cython.int:
         if byte in self._counts:  # no other thread can run between these lines
@@ -64,7 +69,7 @@ class SharedLocks:
             with self._turn:
                 if self._counts.get(byte) == 0:
                     del self._counts[byte]
-                    if self._descriptor is not None:
+                    if self.is_ours():
                         system.unlock(self._descriptor, byte)
         return 0
 
@@ -100,7 +105,7 @@ class SharedLocks:
                 self._wait_for(byte)
 
     def abandon(self) -> None:
-        """Before the descriptor is closed; in a forked child, the locks stay the parent's."""
+        """Only count from now on."""
         self._descriptor, self._turn = None, RLock()
 
 

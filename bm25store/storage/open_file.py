@@ -1,18 +1,22 @@
 """One open file: its descriptor, its locks, its map, and what has been read from it.
 
-It stays the same file whatever happens to its name, but another program may overwrite it.
+It stays the same file whatever happens to its name, but another program may overwrite it. This is
+compiled so that Ctrl-C cannot leave it half closed.
 """
 
 from __future__ import annotations
 
 import errno
 import os
+import sys
 import time
 from _thread import allocate_lock, get_ident
 from _weakref import ref  # weakref is slower to import
 
-from bm25store.errors import CorruptStoreError, StoreBusyError, StoreNotFoundError
-from bm25store.storage import files, inspection, keys, locks, system
+import cython
+
+from bm25store.errors import CorruptStoreError, StoreBusyError, StoreClosedError, StoreNotFoundError
+from bm25store.storage import files, forks, inspection, keys, locks, system
 from bm25store.storage.pages import Pages
 from bm25store.storage.tree import Tree
 
@@ -27,14 +31,20 @@ if TYPE_CHECKING:
 QUIET_SECONDS = 1.0
 _LONGEST_WAIT = 30
 
+_unclosed: dict[int, ref[OpenFile]] = {}  # by descriptor
+
 
 class OpenFile:
     """A user adds itself to `readings` or `pins`, and only then makes sure that it is not
     `retired`. Whoever leaves a retired file last closes it. So reading takes no thread lock.
     """
 
-    def __init__(self, path: str, *, immutable: bool) -> None:
-        self.path, self._immutable = path, immutable
+    descriptor = -1
+    _is_finalizing = staticmethod(sys.is_finalizing)
+
+    def __init__(self, name: str, *, immutable: bool) -> None:
+        """`name` is the path to watch, and `path` is where that led."""
+        self.name, self.path, self._immutable = name, os.path.realpath(name), immutable
         self.readings: list[Reading] = []  # under way, in the order that they began
         self.pins: set[Pin] = set()
         self.retired = False
@@ -47,14 +57,14 @@ class OpenFile:
         self.committing = allocate_lock()
         self.on_close: Callable[[], None] | None = None
         self._maps: list[ref[Any]] = []
-        self.descriptor, self.writable = _opened(path, immutable)
-        self._open = [True]  # popping it is atomic, so two threads cannot both close
+        self.descriptor, self.writable = _opened(name, immutable)
+        self.shared = locks.SharedLocks(self.descriptor, self.path)
+        _unclosed[self.descriptor] = ref(self)
         self.status = os.fstat(self.descriptor)
-        self.shared = locks.SharedLocks(self.descriptor, path)
 
     def is_in_place(self) -> bool:
         try:
-            return os.path.samestat(self.status, os.stat(self.path))
+            return os.path.samestat(self.status, os.stat(self.name))
         except (FileNotFoundError, NotADirectoryError):
             return False
 
@@ -74,9 +84,12 @@ class OpenFile:
 
     def latest(self) -> Tree:
         tree = self.tree
-        if tree is not None and tree.is_current():
+        if tree is not None and tree.is_current() and not (self.displaced and self.is_in_place()):
             return tree
-        deadline = time.monotonic() + _LONGEST_WAIT
+        forks.notice()
+        if self.descriptor < 0:
+            raise StoreClosedError(f"{self.path!r} was opened by the parent process; begin anew")
+        deadline: cython.double = time.monotonic() + _LONGEST_WAIT
         while True:
             pages, watch = self.look()
             try:
@@ -91,7 +104,7 @@ class OpenFile:
 
     def look(self) -> tuple[Pages, system.Watch]:
         """Its headers, and a watch for any change since before they were read."""
-        watch = system.Watch(self.path)
+        watch = system.Watch(self.name)
         displaced = self.displaced = not self.is_in_place()
         if displaced:
             watch = system.Watch(self.descriptor)
@@ -154,19 +167,33 @@ class OpenFile:
             self.close()
 
     def close(self) -> None:
-        try:
-            self._open.pop()
-        except IndexError:
+        descriptor, self.descriptor = self.descriptor, -1
+        if descriptor < 0:
             return
         self.retired, self.tree, self.cache, self.surveyed = True, None, {}, (None, 0)
         self.shared.abandon()
+        del _unclosed[descriptor]
         for known in self._maps:  # a map would keep the descriptor's locks
             if (mapped := known()) is not None:
                 mapped.close()
+        os.close(descriptor)
         if self.on_close is not None:
             self.on_close()
-        descriptor, self.descriptor = self.descriptor, -1
-        os.close(descriptor)
+
+    def __del__(self) -> None:
+        if not self._is_finalizing():
+            self.close()
+
+
+def _after_fork() -> None:
+    for known in list(_unclosed.values()):
+        if (file := known()) is not None:
+            file.close()
+            for pin in list(file.pins):
+                pin.release()
+
+
+forks.in_child(_after_fork)
 
 
 def _opened(path: str, immutable: bool) -> tuple[int, bool]:

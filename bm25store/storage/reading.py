@@ -6,6 +6,8 @@ leave the state's segments where they are.
 
 from __future__ import annotations
 
+import time
+
 import cython
 from cython.cimports.bm25store.storage.tree import Tree, Value
 from cython.cimports.cpython.buffer import PyBUF_READ
@@ -13,7 +15,7 @@ from cython.cimports.cpython.memoryview import PyMemoryView_FromMemory
 from cython.cimports.cpython.pythread import PyThread_get_thread_ident
 
 from bm25store.errors import CorruptStoreError, StoreClosedError, StoreError
-from bm25store.storage import files, keys
+from bm25store.storage import files, forks, keys
 from bm25store.storage.locks import PAUSE
 
 TYPE_CHECKING = False
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 _TRIES_BEFORE_PAUSING = 3
+_under_way = cython.declare(list, forks.under_way)
+_forking = cython.declare(list, forks.forking)
 
 
 @cython.cclass
@@ -81,6 +85,8 @@ class Reading(Values):
 
     def begin(self) -> cython.int:
         self.thread = PyThread_get_thread_ident()
+        while _forking and self.thread not in _under_way:
+            time.sleep(0.001)
         try:
             if self._pin is not None:
                 self._enter(self._pin.file)
@@ -105,7 +111,7 @@ class Reading(Values):
                 try:
                     self.tree = self.file.latest()
                     return
-                except StoreError:
+                except StoreError:  # perhaps from a file that has since been replaced
                     if self._database.follow() is self.file:
                         raise
 
@@ -114,6 +120,7 @@ class Reading(Values):
             return False
         self.file = file
         cython.cast(list, file.readings).append(self)
+        _under_way.append(self.thread)
         return not file.retired
 
     def end(self, error: Any) -> cython.int:
@@ -124,6 +131,8 @@ class Reading(Values):
             finally:
                 self.file = None
                 cython.cast(list, file.readings).remove(self)
+                if self.thread in _under_way:  # it may not be, after a fork
+                    _under_way.remove(self.thread)
             if file.retired:
                 file.close_if_unused()
         if error is not None and isinstance(error, OSError):
@@ -232,12 +241,12 @@ class Pin:
         """Unless a reading has the file open, make sure afterwards that it is not retired."""
         self.file = file
         file.pins.add(self)
-        self._database.pins.add(self)
 
     def keep(self, lock: int) -> None:
-        """Call it in a reading that holds the same."""
+        """Become a snapshot. Call it in a reading that holds the same lock."""
         self.file.shared.take(lock)
         self._held.append(lock)
+        self._database.snapshots.add(self)
 
     def require_open(self) -> None:
         if self.file is None:
@@ -251,6 +260,6 @@ class Pin:
         if file is not None and not self._database.is_finalizing():
             while self._held:
                 file.shared.release(self._held.pop())
-            self._database.pins.discard(self)
+            self._database.snapshots.discard(self)
             file.pins.discard(self)
             file.close_if_unused()

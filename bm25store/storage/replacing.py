@@ -6,16 +6,14 @@ import os
 import sys
 from contextlib import closing, suppress
 
-from bm25store.errors import StorageError, StoreBusyError, StoreNotFoundError
+from bm25store.errors import StorageError, StoreBusyError, StoreNotFoundError, UsageError
 from bm25store.storage import files, locks
-from bm25store.storage.database import acquire
+from bm25store.storage.database import Database
 from bm25store.storage.writing import Writing, writing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-
-    from bm25store.storage.database import Database
 
     Fill = Callable[[Writing], None]
 
@@ -23,7 +21,7 @@ if TYPE_CHECKING:
 def create(database: Database, fill: Fill, timeout: float) -> None:
     """A store is created by replacing an empty file, unless someone else is first."""
     with files.as_our_errors(database.path):
-        files.touch(database.path)
+        files.touch(database.name)
     with writing(database, timeout) as turn, files.as_our_errors(database.path):
         try:
             turn.file.latest()  # which waits if a backup is being copied over an open store
@@ -33,29 +31,38 @@ def create(database: Database, fill: Fill, timeout: float) -> None:
 
 def write_new(path: str, fill: Fill, like: os.stat_result) -> None:
     def publish(draft: str) -> None:
+        _require_absent(path)
         try:
             files.publish(draft, path, like=like)
         except OSError:
             files.remove(path)  # it may be in place, but is not known to be durable
             raise
 
+    _require_absent(path)
     _build(path, fill, publish)
+
+
+def _require_absent(path: str) -> None:
+    if os.path.exists(path):
+        raise UsageError(
+            f"{path!r} exists, and a backup never overwrites; remove it or choose another name"
+        )
 
 
 def replace(turn: Writing, fill: Fill) -> None:
     """Every handle follows. Readings and snapshots that are under way keep the old file."""
-    file = turn.file
+    file, path = turn.file, os.path.realpath(turn.file.name)
 
     def publish(draft: str) -> None:
         like = os.fstat(file.descriptor)
         with turn.database.following:
             _let_go(turn)
-            files.publish(draft, file.path, like=like)
+            files.publish(draft, path, like=like)
             turn.database.follow()
 
     with files.as_our_errors(file.path):
         _require_replaceable(turn)
-    _build(file.path, fill, publish)
+    _build(path, fill, publish)
 
 
 def remove_if_unshared(turn: Writing) -> bool:
@@ -63,7 +70,7 @@ def remove_if_unshared(turn: Writing) -> bool:
         if turn.file.shared.is_taken_elsewhere(locks.PRESENT) or len(turn.file.pins) > 1:
             return False
         _let_go(turn)
-        files.remove(turn.file.path)
+        files.remove(os.path.realpath(turn.file.name))
     return True
 
 
@@ -100,9 +107,11 @@ def _build(path: str, fill: Fill, publish: Callable[[str], None]) -> None:
         files.touch(draft)
         ours = os.stat(draft)
         try:
-            with closing(acquire(draft)) as database, writing(database, 0, private=True) as target:
+            with closing(Database(draft)) as database, writing(database, 0, private=True) as target:
                 target.start_file()
                 fill(target)
+            if not os.path.samestat(ours, os.stat(draft)):
+                raise StoreBusyError(f"another process is writing {path!r} too; try again")
             publish(draft)
         except BaseException:
             with suppress(OSError):

@@ -19,7 +19,7 @@ cdef class Stream:
     cdef bytes _prefix
     cdef list _owners  # of the memory that it has addresses in
     cdef object _map
-    cdef bytes _witness  # the key of the first chunk that it loaded
+    cdef bytes _witness  # the key of the furthest chunk that it has loaded
     cdef uint64 _witness_mark
 
     cdef int _load(self, size_t number) except -1

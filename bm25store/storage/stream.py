@@ -64,7 +64,8 @@ class Stream:
         PyObject_GetBuffer(value, cython.address(exported), PyBUF_SIMPLE)
         self.chunks.addresses[number] = cython.cast(Bytes, exported.buf)
         PyBuffer_Release(cython.address(exported))
-        if self._witness is None:
+        # A merge that was resumed from a backup has its first chunks in the same place.
+        if self._witness is None or key > self._witness:
             self._witness_mark = mark_of(self.chunks.addresses[number], len(value), place)
             self._witness = key
         return 0

@@ -19,6 +19,7 @@ from cython.cimports.posix.fcntl import F_RDLCK, F_UNLCK, F_WRLCK, fcntl, flock
 from cython.cimports.posix.mman import MAP_FAILED, MAP_SHARED, PROT_READ, mmap, munmap
 from cython.cimports.posix.stat import fstat, stat, struct_stat
 from cython.cimports.posix.time import timespec
+from cython.cimports.posix.unistd import getpid
 
 # Python's fcntl has these names only if it was built with recent headers.
 _OFD_GET = cython.declare(cython.int, 92 if sys.platform == "darwin" else 36)
@@ -69,21 +70,25 @@ def _request(
 @cython.final
 @cython.cclass
 class Watch:
-    """Notices any change, from now on, to the file at a path or behind a descriptor."""
+    """Notices any change, from now on, to the file at a path or behind a descriptor; and a fork."""
 
     _path: bytes
     _descriptor: cython.int
     _first: struct_stat
+    _process: cython.int
 
     def __init__(self, file: str | int) -> None:
         if isinstance(file, int):
             self._descriptor = file
         else:
             self._path = os.fsencode(file)
+        self._process = getpid()
         self._look(cython.address(self._first))
 
     def changed(self) -> bool:
         now = cython.declare(struct_stat)
+        if getpid() != self._process:
+            return True
         self._look(cython.address(now))
         return bool(memcmp(cython.address(now), cython.address(self._first), cython.sizeof(now)))
 

@@ -1,7 +1,8 @@
 """The lock that a writer holds from its first read to its commit.
 
 A process holds the turnstile while it waits for it, so a busy writer cannot shut it out. Within a
-process, threads take turns in the order that they came.
+process, threads take turns in the order that they came. This is compiled so that Ctrl-C cannot
+stop it halfway through letting go.
 """
 
 from __future__ import annotations
@@ -9,75 +10,60 @@ from __future__ import annotations
 import sys
 from _thread import get_ident
 
+import cython
+
 from bm25store.errors import ReadOnlyError, StoreBusyError, StoreNotFoundError, UsageError
-from bm25store.storage import locks, system
+from bm25store.storage import forks, locks, system
 from bm25store.storage.reading import Pin
+
+if sys.platform == "linux":
+    import fcntl
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Generator
+    from typing import Any
 
     from bm25store.storage.database import Database
     from bm25store.storage.open_file import OpenFile
 
+_queue: list[_Request] = []  # the first for each path has the lock, or is asking for it
+forks.in_child(_queue.clear)
+
 
 def turn(database: Database, timeout: float) -> Generator[Pin, None, None]:
-    """Holds the lock from `next` to `close`, which unlike a function no Ctrl-C can skip.
+    """Holds the lock from `next` until it is closed or dropped.
 
     The pin has the file that the path named when the lock was taken.
     """
-    me, queue, pin = (get_ident(), object()), database.writers, Pin(database)
-    if any(thread == me[0] for thread, _ in queue[:]):
-        raise UsageError(
-            "this thread is already writing to the store, so this call would wait forever; "
-            "inside `with store.transaction() as txn`, use txn.add and txn.delete"
-        )
-    wanted: list[int] = []
-    obstacle = "another writer has held"
-
-    def attempt() -> bool:
-        nonlocal obstacle
-        if queue[0] != me:
-            return False
-        if pin.file is None:
-            wanted[:] = [locks.TURNSTILE, locks.WRITER]
-            with database.following:
-                file = database.file
-                pin.attach(database.follow() if file is None or file.retired else file)
-        file = pin.file
-        assert file is not None
-        while file.writable and wanted and system.lock(file.descriptor, wanted[0], True):
-            del wanted[0]
-        if not file.is_in_place():
-            _unlock(pin)
-            if database.follow() is file and not file.is_in_place():
-                raise moved(file)
-            return attempt()
-        if not file.writable:
-            raise ReadOnlyError(f"{file.path!r} is not writable; check its permissions")
-        if not wanted:
-            obstacle = "another program, such as bm25store 0.1.0, has held"
-        return not wanted and _lock_whole(file, True)
-
+    forks.notice()
+    request: _Request = _Request(database)
+    other: _Request
+    for other in _queue[:]:
+        if (other.path, other.thread) == (request.path, request.thread):
+            raise UsageError(
+                "this thread is already writing to the store, so this call would wait forever; "
+                "inside `with store.transaction() as txn`, use txn.add and txn.delete"
+            )
     try:
-        queue.append(me)
-        if not locks.wait_until(attempt, timeout):
+        _queue.append(request)
+        if not locks.wait_until(request.attempt, timeout):
+            holder = "another writer" if request.wanted else "a program such as bm25store 0.1.0"
             raise StoreBusyError(
-                f"{obstacle} {database.path!r} for {timeout:g} seconds; "
+                f"{holder} has held {database.path!r} for {timeout:g} seconds; "
                 "try again, or open it with a longer timeout="
             )
-        assert pin.file is not None
-        system.unlock(pin.file.descriptor, locks.TURNSTILE)
-        with pin.file.committing:  # which an abandoned write may still be
+        system.unlock(request.pin.file.descriptor, locks.TURNSTILE)
+        with request.pin.file.committing:  # which an abandoned write may still be
             pass
-        yield pin
+        yield request.pin
     finally:
-        try:
-            if not database.is_finalizing():
-                _unlock(pin)
-        finally:
-            if me in queue:
-                queue.remove(me)
+        if not database.is_finalizing():
+            try:
+                request.let_go()
+            finally:
+                if request in _queue:
+                    _queue.remove(request)
 
 
 def moved(file: OpenFile) -> StoreNotFoundError:
@@ -87,29 +73,72 @@ def moved(file: OpenFile) -> StoreNotFoundError:
     )
 
 
-def _unlock(pin: Pin) -> None:
-    file = pin.file
-    if file is None:
-        return
-    try:
-        # Interrupted in this wait, the process keeps the lock until its next write ends.
-        with file.committing:
-            _lock_whole(file, False)
-            system.unlock(file.descriptor, locks.WRITER)
-            system.unlock(file.descriptor, locks.TURNSTILE)
-            pin.release()
-    finally:
-        pin.release()
+@cython.final
+@cython.cclass
+class _Request:
+    database: Any
+    path: Any
+    thread: Any
+    pin: Any
+    wanted: list  # the bytes that it has yet to lock
+
+    def __init__(self, database: Database) -> None:
+        self.database, self.path, self.thread = database, database.path, get_ident()
+        self.pin, self.wanted = Pin(database), [locks.TURNSTILE, locks.WRITER]
+
+    def attempt(self) -> bool:
+        other: _Request
+        for other in _queue[:]:
+            if other is self:
+                break
+            if other.path == self.path:
+                return False
+        while not self._lock_bytes():
+            file = self.pin.file
+            self.let_go()
+            if self.database.follow() is file and not file.is_in_place():
+                raise moved(file)
+        if not self.pin.file.writable:
+            raise ReadOnlyError(f"{self.path!r} is not writable; check its permissions")
+        return not self.wanted and _lock_whole(self.pin.file, True)
+
+    @cython.cfunc
+    def _lock_bytes(self) -> cython.bint:
+        """As many as are free. False if the path no longer leads to this file."""
+        if self.pin.file is None:
+            self.wanted = [locks.TURNSTILE, locks.WRITER]
+            with self.database.following:
+                file = self.database.file
+                self.pin.attach(self.database.follow() if file is None or file.retired else file)
+        file = self.pin.file
+        while file.writable and self.wanted and system.lock(file.descriptor, self.wanted[0], True):
+            del self.wanted[0]
+        return file.is_in_place()
+
+    @cython.cfunc
+    def let_go(self) -> cython.int:
+        file = self.pin.file
+        if file is None or not file.shared.is_ours():
+            return 0
+        try:
+            # Interrupted in this wait, the process keeps the lock until its next write ends.
+            with file.committing:
+                _lock_whole(file, False)
+                system.unlock(file.descriptor, locks.WRITER)
+                system.unlock(file.descriptor, locks.TURNSTILE)
+                self.pin.release()
+        finally:
+            self.pin.release()
+        return 0
 
 
-def _lock_whole(file: OpenFile, wanted: bool) -> bool:
+@cython.cfunc
+def _lock_whole(file: Any, wanted: cython.bint) -> cython.bint:
     """bm25store 0.1.0 knows none of our locks, but shares this one while it has a store open.
 
     Only on Linux is it independent of the locks on bytes.
     """
     if sys.platform == "linux":
-        import fcntl
-
         try:
             fcntl.flock(file.descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if wanted else fcntl.LOCK_UN)
         except BlockingIOError:

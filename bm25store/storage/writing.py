@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from bm25store.errors import CorruptStoreError, StorageError, StoreBusyError, StoreClosedError
 from bm25store.storage import environments, files, inspection, keys, locks, system, writer_lock
@@ -26,17 +26,13 @@ _SURVEY_SECONDS = 1.0
 @contextmanager
 def writing(database: Database, timeout: float, *, private: bool = False) -> Iterator[Writing]:
     """Hold the writer lock. A `private` file is flushed only when it is published."""
-    database.retain()
     turn = writer_lock.turn(database, timeout)
     try:
         with files.as_our_errors(database.path):
             pin = next(turn)
         yield Writing(database, pin, timeout, private)
     finally:
-        try:
-            turn.close()
-        finally:
-            database.close()
+        turn.close()
 
 
 class Writing:
@@ -167,8 +163,10 @@ def _committed(file: OpenFile, before: Tree) -> Tree:
         if not inspection.is_short(pages):
             return file.open_tree(pages, watch)
         # LMDB left its last pages unwritten, which would look like a copy that is under way.
-        system.write(file.descriptor, (pages.latest.last_page + 1) * pages.page_size - 1, b"\0")
-        return _committed(file, before)
+        with suppress(OSError):
+            system.write(file.descriptor, (pages.latest.last_page + 1) * pages.page_size - 1, b"\0")
+        if (tree := file.latest()).pages.latest.data == pages.latest.data:
+            return tree
     from bm25store.storage import header_repair
 
     header_repair.after_collision(file.descriptor, before.commit + 1)

@@ -14,6 +14,7 @@ from reliability_support import bulky, elsewhere, held_elsewhere, ids, note, rew
 
 import bm25store
 from bm25store.cli import main
+from bm25store.index import manifest
 from bm25store.storage import environments, header_repair
 from bm25store.storage.pages import HEADER, Pages
 from tools.reliability.children import in_child
@@ -99,6 +100,39 @@ def test_renamed_in_a_transaction(store, path):
     assert ids(store) == ["a", "b", "c"]
 
 
+def test_its_folder_is_moved_away_and_back(tmp_path):
+    folder, away = tmp_path / "app", tmp_path / "away"
+    folder.mkdir()
+    with bm25store.open(folder / "store") as store:
+        folder.rename(away)
+        assert len(store) == 0
+        with pytest.raises(bm25store.StoreNotFoundError):
+            bm25store.open(folder / "store", create=False)
+        away.rename(folder)
+        assert store.add(note("a")) == 1
+
+
+def test_a_handle_follows_a_link_to_wherever_it_leads(store, path, backup):
+    link = path.with_name("current")
+    link.symlink_to(path)
+    with bm25store.open(link) as linked:
+        with writing(store), pytest.raises(bm25store.UsageError, match="wait forever"):
+            linked.add(note("nested"))
+        path.with_name("next").symlink_to(backup)
+        path.with_name("next").replace(link)
+        assert (ids(linked), linked.path) == (["restored"], str(backup))
+
+
+def test_compacting_keeps_a_link_that_has_taken_the_stores_place(store, path):
+    store.add(note("a"))
+    moved = path.rename(path.with_name("moved"))
+    path.symlink_to(moved)
+    store.compact()
+    store.add(note("b"))
+    assert path.is_symlink()
+    assert elsewhere(moved, ids) == ["a", "b"]
+
+
 def test_an_immutable_handle_is_safe_beside_a_writer(open_store, path):
     elsewhere(path, lambda store: store.add(bulky(3)))
     store = open_store(immutable=True)
@@ -168,6 +202,25 @@ def test_a_history_that_forks_is_not_taken_for_the_one_that_was_read(store, path
     path.write_bytes(start)
     elsewhere(path, lambda other: go_on(other, 2))
     assert [hit.doc for hit in store.search("word2")] == list(bulky(2, size, 2))
+
+
+def test_a_copy_with_the_same_segment_ids_is_read_as_itself(store, path, monkeypatch):
+    """bm25store 0.1.0 numbered every store's segments from 0."""
+
+    def copy_in(shift):
+        other = path.with_name(f"other{shift}")
+        with bm25store.open(other) as made:
+            made.add(note(n) | {"k": n + shift, "vector": [n + shift, 1]} for n in range(3000))
+        shutil.copyfile(other, path)
+
+    monkeypatch.setattr(manifest, "urandom", bytes)
+    for shift in (0, 1, 2):
+        copy_in(shift)
+        assert store.facets("k", where={"id": 0}) == [(shift, 1)]
+        assert store.search(vector=[2, 1], k=1)[0].id == 2 - shift
+        if shift:
+            store.delete(where={"id": {"$exists": True}})
+            assert len(store) == 0
 
 
 def test_a_transaction_is_refused_once_its_file_is_overwritten(store, path, backup):
@@ -274,7 +327,7 @@ def test_a_path_that_is_not_utf8(tmp_path):
 
 
 def test_exiting_with_everything_open_is_silent(path):
-    # Some large libraries keep every module alive, and Python then empties ours before the program's.
+    # Some large libraries keep every module alive, and Python then empties ours first.
     program = """
 import sys, bm25store
 store = bm25store.open(sys.argv[1])

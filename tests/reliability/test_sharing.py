@@ -1,5 +1,6 @@
 """One store, used from many handles, threads and processes."""
 
+import ctypes
 import multiprocessing
 import os
 import resource
@@ -165,6 +166,69 @@ def test_a_child_cannot_use_its_parents_snapshot_or_transaction(store):
         in_child(commit, stack)
         assert ids(store) == ["kept"]
     assert ids(store) == ["kept", "uncommitted"]
+
+
+def test_a_fork_that_python_is_not_told_of(store, path):
+    """As uWSGI makes its workers."""
+
+    def work(name):
+        with pytest.raises(bm25store.StoreClosedError):
+            list(view)
+        view.close()
+        for number in range(20):
+            with store.transaction() as transaction:
+                transaction.add(note(f"{name}{number}"))
+        rewrite(store)
+
+    def serve():
+        nonlocal view
+        store.add(bulky(3))
+        view, workers = store.snapshot(), []
+        for name in "ab":
+            workers.append(ctypes.PyDLL(None).fork())
+            if not workers[-1]:
+                try:
+                    work(name)
+                    os._exit(0)
+                finally:
+                    os._exit(1)
+        return [os.waitpid(worker, 0)[1] for worker in workers], list(view) == list(bulky(3))
+
+    view = None
+    assert in_child(serve) == ([0, 0], True)
+    assert len(store) == 43
+
+
+def test_a_fork_waits_for_the_calls_of_other_threads(open_store):
+    def words(text):
+        if text == "slow":
+            begun.set()
+            time.sleep(0.2)
+            ended.set()
+        return text.split()
+
+    begun, ended = threading.Event(), threading.Event()
+    store = open_store(analyzer=words)
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(store.search, "slow")
+        begun.wait()
+        assert in_child(ended.is_set)
+
+
+def test_closing_during_a_write_refuses_it_or_lets_it_finish(path):
+    def add(store, number):
+        with suppress(bm25store.StoreClosedError):
+            store.add(note(number))
+            return number
+
+    with ThreadPoolExecutor(1) as thread:
+        added = []
+        for number in range(200):
+            with bm25store.open(path) as store:
+                adding = thread.submit(add, store, number)
+                time.sleep(number * 5e-6)
+            added.append(adding.result())
+    assert elsewhere(path, ids) == [number for number in added if number is not None]
 
 
 def test_forking_while_other_threads_read_and_write(store):
