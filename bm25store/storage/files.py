@@ -1,4 +1,7 @@
-"""The store as a file: opening it, durably replacing it, and the system's refusals."""
+"""The store as a file: opening it, durably replacing it, and the system's refusals.
+
+It is compiled so that Ctrl-C cannot come between opening a descriptor and the means to close it.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +9,8 @@ import errno
 import os
 import stat
 import sys
+
+import cython
 
 from bm25store.errors import FormatError, StorageError, StoreError, StoreNotFoundError
 
@@ -58,7 +63,7 @@ class as_our_errors:  # Not a contextlib generator, whose import a search would 
             raise translated(error, self._path) from error
 
 
-def open_descriptor(path: str, flags: int = os.O_RDONLY) -> int:
+def open_descriptor(path: str, flags: cython.int = os.O_RDONLY) -> int:
     # Non-blocking, or opening a named pipe would hang.
     flags |= getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
     if not os.path.isdir(path):
