@@ -69,6 +69,7 @@ class Vantage:
         last: _Sight = self._sight
         if last is not None and self._pin is not None:
             reading.hold(last.lock)  # in case another thread ends the snapshot
+            self._pin.require_open()
             if last.tree is not reading.tree:
                 require_kept(reading, last.view)
                 last.tree = reading.tree
