@@ -68,9 +68,14 @@ def open_descriptor(path: str, flags: cython.int = os.O_RDONLY) -> int:
     flags |= getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
     if not os.path.isdir(path):
         descriptor = os.open(path, flags, 0o600)
-        if stat.S_ISREG(os.fstat(descriptor).st_mode):
+        is_regular = False
+        try:
+            is_regular = stat.S_ISREG(os.fstat(descriptor).st_mode)
+        finally:
+            if not is_regular:
+                os.close(descriptor)
+        if is_regular:
             return descriptor
-        os.close(descriptor)
     raise FormatError(f"{path!r} is not a regular file; a store is one file, so give a file's path")
 
 
