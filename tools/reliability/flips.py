@@ -2,7 +2,7 @@
 
 A trial may be refused, but may not crash, give a wrong answer or harm anything. So afterwards the
 byte is flipped back, and the store must be whole. If a write has replaced its page, the byte is
-gone, unless it is in a key, which is then looked for in the new pages.
+gone, unless it is in a value's own size or key, which is then looked for in the new pages.
 """
 
 import os
@@ -98,23 +98,26 @@ class Subject:
             self._write(offset, self._contents[offset : offset + 1])
         if changes or not is_untouched:
             try:
-                self._mend_key(offset, mask)
+                self._mend_entry(offset, mask)
                 in_child(self._require_whole, changes)
             finally:
                 shutil.copyfile(self._original, self.path)
         return str(outcome)
 
-    def _mend_key(self, offset: int, mask: int) -> None:
-        with self.path.open("rb") as file:
-            pages = Pages(file.fileno())
-            tree = values_in(pages, pages.latest)
-        present = {key for key, _, _ in tree.values}
-        for key in set(self._keys) - present:
-            start = self._contents.find(key, max(offset - len(key) + 1, 0), offset + len(key))
-            flipped = bytes(byte ^ mask * (at == offset) for at, byte in enumerate(key, start))
-            for page in tree.tree_pages if start >= 0 and flipped in present else ():
-                if (at := self._page(page).find(flipped)) >= 0:
-                    self._write(page * self._page_size + at, key)
+    def _mend_entry(self, offset: int, mask: int) -> None:
+        for key in self._keys:
+            start = (
+                self._contents.find(key, max(offset - len(key) + 1, 0), offset + 8 + len(key)) - 8
+            )
+            if start < 0:
+                continue
+            entry = self._contents[start : start + 8 + len(key)]
+            flipped = bytes(byte ^ mask * (at == offset) for at, byte in enumerate(entry, start))
+            with self.path.open("rb") as file:
+                pages = Pages(file.fileno())
+                for page in values_in(pages, pages.latest).tree_pages:
+                    if (at := self._page(page).find(flipped)) >= 0:
+                        self._write(page * self._page_size + at, entry)
 
     def _use(self, random: Random) -> tuple[str, dict[int, bool]]:
         """What it refused, and which ids it then added or deleted."""
