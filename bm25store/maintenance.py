@@ -18,7 +18,7 @@ from bm25store.index.settings import Settings, word_list
 from bm25store.index.writer import Writer
 from bm25store.search import scorers
 from bm25store.snapshot import Snapshot, documents_with_rows
-from bm25store.storage import files, inspection, replacing
+from bm25store.storage import inspection, replacing
 from bm25store.storage.database import acquire
 from bm25store.storage.pages import Pages
 from bm25store.storage.reading import Reading
@@ -204,9 +204,7 @@ def restore(path: Path, backup: Path, *, timeout: float = 30.0) -> None:
         Reading(source.database) as reading,
     ):
         view = checking.surveyed_view(reading)
-        with files.as_our_errors(database.path):
-            files.touch(database.name)
-        with writing(database, timeout) as turn, files.as_our_errors(database.path):
+        with replacing.claiming(database, timeout) as turn:
             if os.path.samestat(turn.file.status, reading.file.status):
                 raise UsageError(f"cannot restore {database.path!r} from itself; name a backup")
             if (pages := Pages(turn.file.descriptor)).file_size:

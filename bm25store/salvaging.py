@@ -42,18 +42,15 @@ class Salvage:
 
     def __iter__(self) -> Iterator[Document]:
         self.lost = 0
-        try:
-            with open(files.open_descriptor(self._path), "rb") as file:
-                pages = Pages(file.fileno())
-                wreck, manifest = self._latest_readable(pages)
-                for info in manifest.segments:
-                    yield from self._segment(wreck, info)
-                if self.lost and pages.outdated():
-                    raise StoreBusyError(
-                        f"{self._path!r} changed while being salvaged; stop its writers first"
-                    )
-        except OSError as error:
-            raise files.translated(error, self._path) from error
+        with files.as_our_errors(self._path), open(files.open_descriptor(self._path), "rb") as file:
+            pages = Pages(file.fileno())
+            wreck, manifest = self._latest_readable(pages)
+            for info in manifest.segments:
+                yield from self._segment(wreck, info)
+            if self.lost and pages.outdated():
+                raise StoreBusyError(
+                    f"{self._path!r} changed while being salvaged; stop its writers first"
+                )
 
     def _latest_readable(self, pages: Pages) -> tuple[Wreck, Manifest]:
         for header in sorted(pages.headers, key=lambda header: -pages.commit_of(header.root)):

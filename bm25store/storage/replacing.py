@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 
 from bm25store.errors import StorageError, StoreBusyError, StoreNotFoundError, UsageError
 from bm25store.storage import files, locks
@@ -13,16 +13,23 @@ from bm25store.storage.writing import Writing, writing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
 
     Fill = Callable[[Writing], None]
 
 
-def create(database: Database, fill: Fill, timeout: float) -> None:
-    """A store is created by replacing an empty file, unless someone else is first."""
+@contextmanager
+def claiming(database: Database, timeout: float) -> Iterator[Writing]:
+    """Hold the writer lock on whatever is at the path, which is an empty file if nothing was."""
     with files.as_our_errors(database.path):
         files.touch(database.name)
-    with writing(database, timeout) as turn, files.as_our_errors(database.path):
+        with writing(database, timeout) as turn:
+            yield turn
+
+
+def create(database: Database, fill: Fill, timeout: float) -> None:
+    """A store is created by replacing an empty file, unless someone else is first."""
+    with claiming(database, timeout) as turn:
         try:
             turn.file.latest()  # which waits if a backup is being copied over an open store
         except StoreNotFoundError:
