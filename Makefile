@@ -8,7 +8,7 @@ DEMO := build/demo.bm25
 CORE := .venv/installed .venv/compiled
 
 COMPILED := $(shell grep -rlx --include='*.py' 'import cython' bm25store) \
-	$(wildcard bm25store/*.pxd bm25store/*/*.pxd)
+	$(shell find bm25store -name "*.pxd")
 
 # What each kind of work installs. Asked for by name, the package that is already installed gains
 # its extras without being compiled again.
@@ -47,7 +47,7 @@ lint: .venv/with-lint .venv/with-test .venv/with-fronts .venv/with-models
 	$(BIN)/lint-imports
 
 clean:
-	rm -rf .venv build *.egg-info $(wildcard $(foreach end,so pyd,bm25store/*.$(end) bm25store/*/*.$(end)))
+	rm -rf .venv build *.egg-info $(shell find bm25store -name "*.so" -o -name "*.pyd")
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -20,21 +20,21 @@ from bm25store.errors import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from bm25store.api.maintenance import rebuild, restore, verify
+    from bm25store.api.reader import Reader
+    from bm25store.api.salvage import Salvage, salvage
+    from bm25store.api.snapshot import Snapshot
+    from bm25store.api.store import Store, open
+    from bm25store.api.transaction import Transaction
     from bm25store.evaluation import evaluate, tune
     from bm25store.ingest import index_folder
-    from bm25store.maintenance import rebuild, restore, verify
     from bm25store.query.nodes import And, Fuzzy, Not, Or, Phrase, Prefix, Query, Term
     from bm25store.query.parser import parse
-    from bm25store.reader import Reader
-    from bm25store.salvaging import Salvage, salvage
     from bm25store.search.explain import Explanation, TermShare
-    from bm25store.search.fusion import RRF, Fusion, Weighted, fuse
-    from bm25store.search.hit import Hit
-    from bm25store.search.scorers import BM25, BM25L, BM25Plus, Boolean, Scorer, TfIdf
+    from bm25store.search.hybrid.fusion import RRF, Fusion, Weighted, fuse
+    from bm25store.search.ranking.scorers import BM25, BM25L, BM25Plus, Boolean, Scorer, TfIdf
+    from bm25store.search.results.hit import Hit
     from bm25store.sharding import build_sharded
-    from bm25store.snapshot import Snapshot
-    from bm25store.store import Store, open
-    from bm25store.transaction import Transaction
 
 __version__ = "0.1.0"
 
@@ -42,19 +42,19 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "evaluation": "evaluate tune",
     "ingest": "index_folder",
-    "maintenance": "rebuild restore verify",
+    "api.maintenance": "rebuild restore verify",
     "query.nodes": "And Fuzzy Not Or Phrase Prefix Query Term",
     "query.parser": "parse",
-    "reader": "Reader",
-    "salvaging": "Salvage salvage",
+    "api.reader": "Reader",
+    "api.salvage": "Salvage salvage",
     "search.explain": "Explanation TermShare",
-    "search.fusion": "RRF Fusion Weighted fuse",
-    "search.hit": "Hit",
-    "search.scorers": "BM25 BM25L BM25Plus Boolean Scorer TfIdf",
+    "search.hybrid.fusion": "RRF Fusion Weighted fuse",
+    "search.results.hit": "Hit",
+    "search.ranking.scorers": "BM25 BM25L BM25Plus Boolean Scorer TfIdf",
     "sharding": "build_sharded",
-    "snapshot": "Snapshot",
-    "store": "Store open",
-    "transaction": "Transaction",
+    "api.snapshot": "Snapshot",
+    "api.store": "Store open",
+    "api.transaction": "Transaction",
 }
 
 __all__ = [

@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
 
-    from bm25store.analysis.chinese import Segmenter
+    from bm25store.analysis.chinese.lexicon import Segmenter
     from bm25store.analysis.stemming import Stem
 
     Tokenize = Callable[[str], Iterable[str]]
@@ -72,7 +72,7 @@ class Standard(Analyzer):
     def cut(self, run: str) -> list[str]:
         """The words in a folded run of Han characters."""
         if self._segmenter is None:
-            from bm25store.analysis.chinese import Segmenter
+            from bm25store.analysis.chinese.lexicon import Segmenter
 
             self._segmenter = Segmenter(run for word in self._words for run in self._han_runs(word))
         return self._segmenter.cut(run)

@@ -1,5 +1,5 @@
-from bm25store.buffer cimport Buffer
-from bm25store.native cimport Bytes, Numbers, Output, uint32
+from bm25store.support.buffer cimport Buffer
+from bm25store.support.native cimport Bytes, Numbers, Output, uint32
 
 cdef enum:  # the roles of characters.py
     SPACE = 1, LETTER, CAPITAL, DIGIT, HAN, UNSPACED, EMOJI, JOINER, IGNORED, SEVERAL

@@ -13,8 +13,8 @@ from cython.cimports.bm25store.analysis.folding import (
     SEVERAL,
     SPACE,
 )
-from cython.cimports.bm25store.buffer import Buffer
-from cython.cimports.bm25store.native import Bytes, Numbers, Output, is_ascii, uint32
+from cython.cimports.bm25store.support.buffer import Buffer
+from cython.cimports.bm25store.support.native import Bytes, Numbers, Output, is_ascii, uint32
 from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
 from cython.cimports.libc.string import memchr, memset
 

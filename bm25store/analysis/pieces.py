@@ -10,7 +10,7 @@ from collections import Counter
 from itertools import islice
 
 from bm25store.analysis.analyzers import FUNCTION
-from bm25store.analysis.chinese import LONGEST_RUN
+from bm25store.analysis.chinese.lexicon import LONGEST_RUN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,6 +1,6 @@
 from bm25store.analysis.folding cimport FoldedText
-from bm25store.buffer cimport Buffer
-from bm25store.native cimport Bytes, Numbers, uint32
+from bm25store.support.buffer cimport Buffer
+from bm25store.support.native cimport Bytes, Numbers, uint32
 
 cdef enum:  # the kinds of tokens.py
     WORD = 0, CAMEL, SUFFIXED, COMPOUND, HAN_CHARACTER, CHARACTER, PAIR

@@ -35,8 +35,8 @@ from cython.cimports.bm25store.analysis.scanner import (
     WORD,
     Span,
 )
-from cython.cimports.bm25store.buffer import Buffer
-from cython.cimports.bm25store.native import (
+from cython.cimports.bm25store.support.buffer import Buffer
+from cython.cimports.bm25store.support.native import (
     Bytes,
     Loose64,
     Numbers,

@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from bm25store.analysis.queries import QueryAnalyzer, Unit
+    from bm25store.analysis.query_terms import QueryAnalyzer, Unit
 
     Keys = tuple[bytes, ...]
     Span = tuple[int, int]  # of units: the first, and the one after the last
@@ -28,7 +28,7 @@ class Group:
     @cached_property
     def spellings(self) -> set[tuple[tuple[bytes, int], ...]]:
         """Each member as it is typed, which is the same whatever the index holds."""
-        from bm25store.analysis.phrasing import spellings
+        from bm25store.analysis.phrase_spellings import spellings
 
         return {
             tuple(ways[0])

@@ -1,4 +1,4 @@
-from bm25store.native cimport Bytes, uint32, uint64
+from bm25store.support.native cimport Bytes, uint32, uint64
 
 cdef enum:  # the first byte of a key in a segment's dictionary
     COMPOUNDS = 0x63  # c

@@ -13,7 +13,7 @@ from _thread import _local
 import cython
 from cython.cimports.bm25store.analysis import scanner, tokens
 from cython.cimports.bm25store.analysis.scanner import Scanner, Sink, Span
-from cython.cimports.bm25store.native import Bytes, uint32, uint64
+from cython.cimports.bm25store.support.native import Bytes, uint32, uint64
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
 from cython.cimports.libc.string import memcpy
 

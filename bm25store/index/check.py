@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from bm25store.errors import DocumentError
 from bm25store.index import streams
-from bm25store.index.batch import Batch
-from bm25store.index.cache import Cache
-from bm25store.index.catalog import Catalog
+from bm25store.index.batch.batch import Batch
+from bm25store.index.codec.stored_documents import Neighbours
 from bm25store.index.digest import digest
-from bm25store.index.documents import Neighbours
-from bm25store.index.key_merge import superseded
 from bm25store.index.segment import segment_in_memory
-from bm25store.storage import inspection, keys
+from bm25store.index.term_union import superseded
+from bm25store.index.view_cache import ViewCache
+from bm25store.storage import keys
+from bm25store.storage.btree import inspection
+from bm25store.support.cache import Cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ def surveyed_view(reading: Reading) -> View:
 
     def look() -> tuple[View, list[bytes]]:
         inspection.require_sound(reading.tree.pages, reading.file.path)
-        return Catalog().look(reading), reading.tree.keys(b"")
+        return ViewCache().look(reading), reading.tree.keys(b"")
 
     view, present = reading.steadily(look)
     _check_keys(view.manifest, set(present) - {keys.FORMAT})

@@ -1,12 +1,12 @@
 """A segment's index as one number, which does not depend on how it is cut into blocks."""
 
 import cython
-from cython.cimports.bm25store.buffer import Buffer
-from cython.cimports.bm25store.index.postings import WINDOW_ROOM, Cursor, Skips, layout_of
+from cython.cimports.bm25store.index.codec.postings import WINDOW_ROOM, Cursor, Skips, layout_of
+from cython.cimports.bm25store.index.codec.term_dictionary import TermCursor
 from cython.cimports.bm25store.index.segment import Segment
-from cython.cimports.bm25store.index.terms import TermCursor
-from cython.cimports.bm25store.native import Floats, Numbers, Words, uint32, uint64
 from cython.cimports.bm25store.storage.stream import view
+from cython.cimports.bm25store.support.buffer import Buffer
+from cython.cimports.bm25store.support.native import Floats, Numbers, Words, uint32, uint64
 
 from bm25store.storage.keys import damaged
 

@@ -8,8 +8,9 @@ from __future__ import annotations
 from collections import namedtuple
 from os import urandom
 
-from bm25store.index import packing, streams
-from bm25store.storage.locks import STATES
+from bm25store.index import streams
+from bm25store.schema import serialization
+from bm25store.storage.platform.locks import STATES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -84,11 +85,11 @@ class Manifest:
         return self.next_segment - 1
 
     def pack(self) -> bytes:
-        return packing.packer()(self._values())
+        return serialization.packer()(self._values())
 
     @staticmethod
     def unpack(data: bytes) -> Manifest:
-        manifest = Manifest._from(packing.unpack(data))
+        manifest = Manifest._from(serialization.unpack(data))
         manifest.segments = list(map(SegmentInfo._make, manifest.segments))
         manifest.merges = [
             MergeInfo(inputs, SegmentInfo._make(output), document, key)

@@ -6,12 +6,14 @@ Within a segment a document is known by its *ordinal*: 0, 1, 2 ... in the order 
 from __future__ import annotations
 
 import cython
-from cython.cimports.bm25store.buffer import Buffer
-from cython.cimports.bm25store.index.documents import Decompressor, Record, fetch
-from cython.cimports.bm25store.index.masks import mask_of
-from cython.cimports.bm25store.index.postings import BLOCK, WINDOW_WORDS, Cursor, Lists
-from cython.cimports.bm25store.index.terms import Dictionary
-from cython.cimports.bm25store.native import (
+from cython.cimports.bm25store.index.codec.bitsets import bitset_of
+from cython.cimports.bm25store.index.codec.postings import BLOCK, WINDOW_WORDS, Cursor, Lists
+from cython.cimports.bm25store.index.codec.stored_documents import Decompressor, Record, fetch
+from cython.cimports.bm25store.index.codec.term_dictionary import TermDictionary
+from cython.cimports.bm25store.storage.btree.tree import Tree
+from cython.cimports.bm25store.storage.stream import Source, Stream, stream_over, view
+from cython.cimports.bm25store.support.buffer import Buffer
+from cython.cimports.bm25store.support.native import (
     Loose32,
     Loose64,
     Numbers,
@@ -20,8 +22,6 @@ from cython.cimports.bm25store.native import (
     uint32,
     uint64,
 )
-from cython.cimports.bm25store.storage.stream import Source, Stream, stream_over, view
-from cython.cimports.bm25store.storage.tree import Tree
 
 from bm25store.index import streams
 from bm25store.storage import keys
@@ -32,8 +32,8 @@ if TYPE_CHECKING:
 
     from pyroaring import BitMap
 
-    from bm25store.index.cache import Cache
     from bm25store.index.manifest import SegmentInfo
+    from bm25store.support.cache import Cache
 
 _DECOMPRESSOR_BYTES = 200 << 10
 _REMEMBERED_LISTS = 8192
@@ -50,7 +50,7 @@ class Segment:
     def __init__(self, segment: Any, documents: uint32, opened: tuple, cache: Cache) -> None:
         self.id, self.documents, self.streams = segment, documents, opened
         self.cache, self._cached = cache, cache.entries
-        self.dictionary = Dictionary(
+        self.dictionary = TermDictionary(
             _source(opened[streams.TERMS]),
             _source(opened[streams.TERM_STARTS]),
             _source(opened[streams.POSTINGS]),
@@ -122,7 +122,7 @@ class Deletes:
     """One version of a segment's deleted ordinals. Its bitmap must not change."""
 
     def __init__(self, bitmap: BitMap, documents: uint32) -> None:
-        self.bitmap, self.mask = bitmap, mask_of(bitmap, documents)
+        self.bitmap, self.bitset = bitmap, bitset_of(bitmap, documents)
         self._dead_postings = {}
 
     def among(self, posting_list: Lists, cursor: Cursor) -> uint32:
@@ -137,7 +137,7 @@ class Deletes:
         cursor.open(posting_list)
         while cursor.block < cursor.blocks:
             cursor.load()
-            words: Words = self.mask.words
+            words: Words = self.bitset.words
             if cursor.bits:
                 words += cursor.window_start() // 64
                 for index in range(WINDOW_WORDS):

@@ -1,12 +1,12 @@
-from bm25store.buffer cimport Buffer
-from bm25store.index.documents cimport Record
-from bm25store.index.postings cimport Cursor, Lists
-from bm25store.index.terms cimport Dictionary
-from bm25store.native cimport Words, uint32, uint64
+from bm25store.support.buffer cimport Buffer
+from bm25store.index.codec.stored_documents cimport Record
+from bm25store.index.codec.postings cimport Cursor, Lists
+from bm25store.index.codec.term_dictionary cimport TermDictionary
+from bm25store.support.native cimport Words, uint32, uint64
 from bm25store.storage.stream cimport Source
 
 cdef struct Part:
-    Dictionary* dictionary
+    TermDictionary* dictionary
     Source lengths
     Source field_lengths
     Words dead  # NULL if nothing is deleted

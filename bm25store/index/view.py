@@ -1,20 +1,20 @@
 """One state of the index: its segments, their deletes, and the live statistics.
 
 Across a view a document is known by its *number*: its segment's base plus its ordinal.
-Numbers follow the order of writing. Bases are multiples of 64, so masks split at whole words.
+Numbers follow the order of writing. Bases are multiples of 64, so bitsets split at whole words.
 """
 
 from __future__ import annotations
 
 import cython
-from cython.cimports.bm25store.buffer import Buffer
-from cython.cimports.bm25store.index.documents import Record, prefetch_record
-from cython.cimports.bm25store.index.masks import keep
-from cython.cimports.bm25store.index.postings import Cursor, Lists, PostingList
+from cython.cimports.bm25store.index.codec.bitsets import keep
+from cython.cimports.bm25store.index.codec.postings import Cursor, Lists, PostingList
+from cython.cimports.bm25store.index.codec.stored_documents import Record, prefetch_record
+from cython.cimports.bm25store.index.codec.term_dictionary import LONGEST_KEY, TermCursor
 from cython.cimports.bm25store.index.segment import Deletes, Segment
-from cython.cimports.bm25store.index.terms import LONGEST_KEY, TermCursor
 from cython.cimports.bm25store.index.view import Part, Parts
-from cython.cimports.bm25store.native import Bytes, Numbers, uint32
+from cython.cimports.bm25store.support.buffer import Buffer
+from cython.cimports.bm25store.support.native import Bytes, Numbers, uint32
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from pyroaring import BitMap
 
     from bm25store.index.manifest import Manifest
-    from bm25store.index.settings import Settings
+    from bm25store.schema.settings import Settings
 
 _REMEMBERED_BYTES = cython.declare(cython.size_t, 4 << 20)
 
@@ -73,7 +73,7 @@ class View:
                 segment.documents,
             )
             if dead is not None:
-                self.parts[index].dead = dead.mask.words
+                self.parts[index].dead = dead.bitset.words
             self.bases.append(self.size)
             self.size += (segment.documents + 63) // 64 * 64
             self.documents += segment.documents - (len(dead.bitmap) if dead is not None else 0)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from bm25store.ingest.folder import FolderReport, index_files, index_folder
+    from bm25store.ingest.folders.sync import FolderReport, index_files, index_folder
 
 __all__ = ["FolderReport", "index_files", "index_folder"]
 
@@ -13,6 +13,6 @@ def __getattr__(name: str) -> object:
     # On demand, because `bm25store search` needs only `typed_json` from this package.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from bm25store.ingest import folder
+    from bm25store.ingest.folders import sync
 
-    return getattr(folder, name)
+    return getattr(sync, name)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from bm25store import limits
 from bm25store.errors import QueryError
-from bm25store.index import values
-from bm25store.index.rules import describe
+from bm25store.schema import value_keys
+from bm25store.schema.validation import describe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -146,14 +146,16 @@ class _Key:
             case "$exists":
                 if not isinstance(operand, bool):
                     raise QueryError(f"{place} must be True or False, not {describe(operand)}")
-                present = Within(self._key, [(b"", values.OTHER), (values.OTHER, _END)])
+                present = Within(self._key, [(b"", value_keys.OTHER), (value_keys.OTHER, _END)])
                 return present if operand else Without(present)
         raise QueryError(
             f'{place} is not an operator; choose from {_OPERATORS}, or reach into a dict with "a.b"'
         )
 
     def _equal(self, operands: list[Any], place: str) -> Filter:
-        impossible = {values.OTHER, values.STRING} if self._is_id else {values.OTHER}  # NaN, ""
+        impossible = (
+            {value_keys.OTHER, value_keys.STRING} if self._is_id else {value_keys.OTHER}
+        )  # NaN, ""
         encoded = sorted({self._encoded(operand, place) for operand in operands} - impossible)
         ranges = [(value, value + b"\0") for value in encoded]
         return Within(self._key, ranges, None if ranges else False)
@@ -171,13 +173,13 @@ class _Key:
             )
         try:
             if self._is_id and isinstance(operand, float):
-                return values.OTHER  # ids have an equality of their own
+                return value_keys.OTHER  # ids have an equality of their own
             return (
-                values.id_key(operand)[len(values.ID_PREFIX) :]
+                value_keys.id_key(operand)[len(value_keys.ID_PREFIX) :]
                 if self._is_id
-                else values.encode(operand)
+                else value_keys.encode(operand)
             )
-        except values.Unstorable as problem:
+        except value_keys.Unstorable as problem:
             raise QueryError(f"{place} has a value {problem}") from None
 
     def _ordered(self, encoded: bytes, place: str) -> bytes:
@@ -189,9 +191,9 @@ class _Key:
 
     def _compared(self, name: str, operand: Any, place: str) -> Range:
         value = self._ordered(self._encoded(operand, place), place)
-        if value == values.NONE:
+        if value == value_keys.NONE:
             raise QueryError(f"{place} is None, which has no order; use $exists or $eq")
-        if value == values.OTHER:  # nothing is above or below NaN
+        if value == value_keys.OTHER:  # nothing is above or below NaN
             return value, value
         bound = value + b"\0" if name in ("$gt", "$lte") else value
         return (bound, bytes([value[0] + 1])) if name.startswith("$g") else (value[:1], bound)
@@ -199,12 +201,12 @@ class _Key:
     def _starting(self, operand: Any, place: str) -> list[Range]:
         if not isinstance(operand, str | bytes):
             raise QueryError(f"{place} must be a string, not {describe(operand)}")
-        value = self._ordered(values.encode(operand), place)
+        value = self._ordered(value_keys.encode(operand), place)
         stem = value.rstrip(_END)
         ranges = [(value, stem[:-1] + bytes([stem[-1] + 1]))]
         if self._is_id and isinstance(operand, str):
             ranges += [
-                (values.encode(low), values.encode(high) + b"\0")
+                (value_keys.encode(low), value_keys.encode(high) + b"\0")
                 for low, high in _integers_starting(operand)
             ]
         return ranges
@@ -212,7 +214,7 @@ class _Key:
 
 def _integers_starting(text: str) -> list[tuple[int, int]]:
     """The closed ranges of integer ids whose digits start with the text."""
-    lowest, highest = values.LOWEST_INTEGER, values.HIGHEST_INTEGER
+    lowest, highest = value_keys.LOWEST_INTEGER, value_keys.HIGHEST_INTEGER
     if text in ("", "-", "0"):
         return [{"": (lowest, highest), "-": (lowest, -1), "0": (0, 0)}[text]]
     digits = text.removeprefix("-")

@@ -7,11 +7,11 @@ from unicodedata import east_asian_width
 
 from pyroaring import BitMap
 
-from bm25store.search.top_k import scores_of
+from bm25store.search.ranking.maxscore import scores_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from bm25store.search.plan import Plan
+    from bm25store.search.planning.plan import Plan
     from bm25store.search.searcher import Searcher
 
 _BAR = 20

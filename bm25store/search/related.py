@@ -6,15 +6,15 @@ from operator import itemgetter
 
 import cython
 from cython.cimports.bm25store.analysis import scanner
-from cython.cimports.bm25store.analysis.queries import QueryAnalyzer, QueryTerm
+from cython.cimports.bm25store.analysis.query_terms import QueryAnalyzer, QueryTerm
 from cython.cimports.bm25store.index.view import View
-from cython.cimports.bm25store.search.plan import Plan
+from cython.cimports.bm25store.search.planning.plan import Plan
 from cython.cimports.bm25store.search.searcher import Searcher
 
 from bm25store.analysis.pieces import counted_pieces
-from bm25store.index.rules import field_text
-from bm25store.search.scorers import TfIdf
-from bm25store.search.sets import intersection
+from bm25store.schema.validation import field_text
+from bm25store.search.matching.match_sets import intersection
+from bm25store.search.ranking.scorers import TfIdf
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ def add_feedback(searcher: Searcher, plan: Plan) -> None:
 def _add_word(plan: Plan, word: tuple, weight: cython.double) -> cython.int:
     for key in word:
         plan.score(key, plan.view.postings(key), weight / len(word), None).strong = True
-        plan.marks.keys.append((key, None))
+        plan.highlighter.keys.append((key, None))
     return 0
 
 

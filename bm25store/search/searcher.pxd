@@ -1,6 +1,6 @@
-from bm25store.analysis.queries cimport QueryAnalyzer
+from bm25store.analysis.query_terms cimport QueryAnalyzer
 from bm25store.index.view cimport View
-from bm25store.search.scoring cimport Formula
+from bm25store.search.ranking.formula cimport Formula
 
 cdef class Searcher:
     cdef readonly Formula formula

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import cython
-from cython.cimports.bm25store.analysis.queries import QueryAnalyzer
-from cython.cimports.bm25store.search.plan import Plan, new_plan
-from cython.cimports.bm25store.search.scoring import Formula
+from cython.cimports.bm25store.analysis.query_terms import QueryAnalyzer
+from cython.cimports.bm25store.search.planning.plan import Plan, new_plan
+from cython.cimports.bm25store.search.ranking.formula import Formula
 
 from bm25store.query.nodes import Phrase, Term
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from bm25store.index.view import View
     from bm25store.query.nodes import Query
-    from bm25store.search.scorers import Scorer
+    from bm25store.search.ranking.scorers import Scorer
 
     Ranking = list[tuple[int, float]]  # numbers with scores, best first
 
@@ -26,7 +26,7 @@ def new_searcher(formula: Formula, analysis: QueryAnalyzer, where: Any) -> Searc
     searcher: Searcher = Searcher.__new__(Searcher)
     searcher.formula, searcher.view, searcher.analysis = formula, formula.view, analysis
     if where is not None:
-        from bm25store.search.filters import matching
+        from bm25store.search.metadata.filters import matching
 
         searcher.allowed = matching(searcher.view, where)
     return searcher
@@ -71,11 +71,11 @@ class Searcher:
         elif type(query) is Phrase and query.field is None:
             tests: list = plan.add_phrase(query.text, query.slop, None, query.boost, True)
             if len(tests) > 1 or (tests and not plan.demand(tests[0])):
-                from bm25store.search.conditions import AnyOf, HasPhrase
+                from bm25store.search.matching.conditions import AnyOf, HasPhrase
 
                 plan.condition = AnyOf([HasPhrase(test) for test in tests])
             return plan
-        from bm25store.search.planner import Planner
+        from bm25store.search.planning.planner import Planner
 
         Planner(plan, self.analysis, match, prefix, fuzzy).add(query)
         return plan
@@ -90,15 +90,15 @@ class Searcher:
         if collapse is not None:
             from functools import partial
 
-            from bm25store.search.collapsing import collapsed
+            from bm25store.search.metadata.collapse import collapsed
 
             ranked = partial(self.ordered, plan, order_by=order_by, collapse=None)
             return collapsed(self, ranked, k, collapse)
         return plan.rank(k, self.allowed) if order_by is None else self._sorted(plan, k, order_by)
 
     def _sorted(self, plan: Plan, k: int, order_by: Any) -> Ranking:
-        from bm25store.search.columns import first_by_value
-        from bm25store.search.filters import metadata_prefix
+        from bm25store.search.metadata.columns import first_by_value
+        from bm25store.search.metadata.filters import metadata_prefix
 
         descending = isinstance(order_by, str) and order_by.startswith("-")
         prefix = metadata_prefix(self.view, order_by[1:] if descending else order_by, "sort by")

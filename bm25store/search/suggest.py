@@ -13,15 +13,15 @@ from bm25store.analysis.tokens import (
     Only,
     form_key,
 )
-from bm25store.index.rules import searchable_text
 from bm25store.query.nodes import Phrase
-from bm25store.search import words
-from bm25store.search.sets import union
-from bm25store.search.typos import edits_allowed, near_words
+from bm25store.schema.validation import searchable_text
+from bm25store.search.expansion import prefixes
+from bm25store.search.expansion.typos import edits_allowed, near_words
+from bm25store.search.matching.match_sets import union
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from bm25store.analysis.queries import Unit
+    from bm25store.analysis.query_terms import Unit
     from bm25store.analysis.tokens import Token
     from bm25store.index.view import Postings
     from bm25store.search.searcher import Searcher
@@ -70,7 +70,7 @@ class _Suggester:
         found: list[str] = []
         depth, before = 2 * k, -1
         while len(found) < k:
-            keys = words.common_completions(self._view, prefix, min(depth, 1 << 30))
+            keys = prefixes.common_completions(self._view, prefix, min(depth, 1 << 30))
             if len(keys) == before:
                 break
             found, before = self._best(dict.fromkeys(keys, 0), k), len(keys)
@@ -90,7 +90,7 @@ class _Suggester:
         counts = {key: self._count(self._view.postings(key)) for key in distances}
         found: dict[str, None] = {}
         for key in sorted(
-            counts, key=lambda key: (distances[key], -counts[key], words.text_of(key))
+            counts, key=lambda key: (distances[key], -counts[key], prefixes.text_of(key))
         ):
             if counts[key] and len(found) < k and (written := self._as_written(key)):
                 found[written] = None
@@ -114,7 +114,7 @@ class _Suggester:
         )
         analyzer = self._searcher.analysis.analyzer
         for text in map(self._text, witnesses):
-            if token := self._first_token(text, Only(words.text_of(key))):
+            if token := self._first_token(text, Only(prefixes.text_of(key))):
                 written = text[token.start : token.end]
                 return (
                     written if token.kind == CAMEL_KIND or not analyzer.scans else written.lower()
@@ -148,7 +148,7 @@ class _Suggester:
         plan = self._searcher.plan(Phrase(b"".join(typed).decode()))
         endings: Counter[str] = Counter()
         for text in map(self._text, self._searcher.matches(plan)[:_CHINESE_DOCUMENTS]):
-            for start, _, _ in plan.marks.find(text, "")[:_WITNESSES]:
+            for start, _, _ in plan.highlighter.find(text, "")[:_WITNESSES]:
                 following = text[start : start + _LONGEST_CHINESE_WORD]
                 run: list[Unit] = []
                 for unit in analysis.units(following):

@@ -11,8 +11,8 @@ import sys
 from _thread import RLock
 
 from bm25store.errors import StoreClosedError
-from bm25store.storage import forks
 from bm25store.storage.open_file import OpenFile
+from bm25store.storage.platform import forks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from __future__ import annotations
 from zlib import crc32
 
 import cython
-from cython.cimports.bm25store.native import swap_bytes, uint64
+from cython.cimports.bm25store.support.native import swap_bytes, uint64
 
 from bm25store.errors import CorruptStoreError
 

@@ -16,9 +16,11 @@ from _weakref import ref  # weakref is slower to import
 import cython
 
 from bm25store.errors import CorruptStoreError, StoreBusyError, StoreClosedError, StoreNotFoundError
-from bm25store.storage import files, forks, inspection, keys, locks, system
-from bm25store.storage.pages import Pages
-from bm25store.storage.tree import Tree
+from bm25store.storage import keys
+from bm25store.storage.btree import inspection
+from bm25store.storage.btree.pages import Pages
+from bm25store.storage.btree.tree import Tree
+from bm25store.storage.platform import files, forks, locks, system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

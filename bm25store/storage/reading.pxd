@@ -1,5 +1,5 @@
-from bm25store.storage.locks cimport SharedLocks
-from bm25store.storage.tree cimport Tree
+from bm25store.storage.platform.locks cimport SharedLocks
+from bm25store.storage.btree.tree cimport Tree
 
 cdef class Values:
     cdef readonly Tree tree

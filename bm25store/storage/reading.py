@@ -9,14 +9,15 @@ from __future__ import annotations
 import time
 
 import cython
-from cython.cimports.bm25store.storage.tree import Tree, Value
+from cython.cimports.bm25store.storage.btree.tree import Tree, Value
 from cython.cimports.cpython.buffer import PyBUF_READ
 from cython.cimports.cpython.memoryview import PyMemoryView_FromMemory
 from cython.cimports.cpython.pythread import PyThread_get_thread_ident
 
 from bm25store.errors import CorruptStoreError, StoreClosedError, StoreError
-from bm25store.storage import files, forks, keys
-from bm25store.storage.locks import PAUSE
+from bm25store.storage import keys
+from bm25store.storage.platform import files, forks
+from bm25store.storage.platform.locks import PAUSE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

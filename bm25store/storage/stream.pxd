@@ -1,6 +1,6 @@
-from bm25store.buffer cimport Buffer
-from bm25store.native cimport Bytes, uint64
-from bm25store.storage.tree cimport Tree
+from bm25store.support.buffer cimport Buffer
+from bm25store.support.native cimport Bytes, uint64
+from bm25store.storage.btree.tree cimport Tree
 
 cdef enum:
     CHUNK_BYTES = 65280

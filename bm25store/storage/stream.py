@@ -9,10 +9,10 @@ tree page, which any commit may move, so it is copied.
 from __future__ import annotations
 
 import cython
-from cython.cimports.bm25store.buffer import Buffer
-from cython.cimports.bm25store.native import Bytes, Numbers, Output, prefetch, uint64
+from cython.cimports.bm25store.storage.btree.tree import Tree, mark_of
 from cython.cimports.bm25store.storage.stream import CHUNK_BYTES, Source
-from cython.cimports.bm25store.storage.tree import Tree, mark_of
+from cython.cimports.bm25store.support.buffer import Buffer
+from cython.cimports.bm25store.support.native import Bytes, Numbers, Output, prefetch, uint64
 from cython.cimports.cpython.buffer import (
     PyBUF_READ,
     PyBUF_SIMPLE,

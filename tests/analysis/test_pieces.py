@@ -7,8 +7,8 @@ import pytest
 
 from bm25store.analysis import analyzers
 from bm25store.analysis.pieces import counted_pieces
-from bm25store.analysis.queries import QueryAnalyzer
-from bm25store.index.settings import Settings
+from bm25store.analysis.query_terms import QueryAnalyzer
+from bm25store.schema.settings import Settings
 
 CHINESE = ["图书馆", "照片", "的", "中华人民共和国", "圖書", "猫", "魑"]
 AWKWARD = [

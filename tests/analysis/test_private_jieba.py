@@ -9,7 +9,7 @@ from random import Random
 import jieba
 import pytest
 
-from bm25store.analysis import chinese
+from bm25store.analysis.chinese import lexicon
 
 
 @pytest.fixture(scope="module")
@@ -26,13 +26,13 @@ def han_words(full):
 
 
 def test_total_frequency_is_the_dictionarys(full):
-    assert full.total == chinese.TOTAL_FREQUENCY
+    assert full.total == lexicon.TOTAL_FREQUENCY
 
 
 def test_every_han_word_is_read_with_its_frequency(full, han_words):
     read = {}
     for character in {word[0] for word in han_words}:
-        read.update(chinese._entries(character))
+        read.update(lexicon._entries(character))
     assert [word for word in han_words if read.get(word) != full.FREQ[word]] == []
 
 
@@ -46,11 +46,11 @@ def test_partial_dictionary_cuts_like_the_full_one(full, han_words):
             chr(rng.randint(0x4E00, 0x9FFF)),
         ]
         run = "".join(rng.sample(pieces, len(pieces)))
-        assert chinese.Segmenter([]).cut(run) == full.lcut(run)
+        assert lexicon.Segmenter([]).cut(run) == full.lcut(run)
 
 
 def test_unknown_words_are_guessed_as_jieba_guesses_them(full, han_words):
-    rng, segmenter = Random(2), chinese.Segmenter([])
+    rng, segmenter = Random(2), lexicon.Segmenter([])
     characters = sorted((word for word in han_words if len(word) == 1), key=full.FREQ.get)
     pools = [characters[-300:], characters, [*characters[-20:], *"〇㐀𠮷鿕鿖龦"]]
     for _ in range(3000):

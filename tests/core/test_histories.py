@@ -13,7 +13,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from model import Model, assert_top
 
 import bm25store
-from bm25store.index import batch, writer
+from bm25store.index.batch import batch
+from bm25store.index.commit import writer
 
 # Around a block (128), a window stored as bits (204) and a window (3,264).
 sizes = st.sampled_from([1, 2, 7, 127, 128, 129, 204, 205, 600, 3265])

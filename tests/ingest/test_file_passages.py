@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from bm25store.errors import DocumentError
 from bm25store.ingest import formats
-from bm25store.ingest.file_documents import documents, examine
+from bm25store.ingest.folders.file_documents import documents, examine
 from bm25store.ingest.formats import text as text_formats
 from bm25store.ingest.passages import PASSAGE_BYTES, cut
 

@@ -6,7 +6,7 @@ import pytest
 
 from bm25store.errors import MissingExtraError, SettingsError, StorageError
 from bm25store.ingest import FolderReport, index_files, index_folder
-from bm25store.ingest import folder as folder_module
+from bm25store.ingest.folders import sync as folder_module
 from bm25store.models import Embedder
 
 

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from bm25store.errors import DocumentError
-from bm25store.ingest.records import Records
+from bm25store.ingest.records.reading import Records
 
 TABLE = "id,text,year\n007,如何备份手机里的照片,2024\n008,长城在北京的北边,1999\n"
 DOCS = [

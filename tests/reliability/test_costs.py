@@ -13,7 +13,7 @@ import pytest
 from reliability_support import note
 
 import bm25store
-from bm25store.storage.staging import Staging
+from bm25store.storage.write.staging import Staging
 from tools.reliability.children import in_child
 
 

@@ -11,8 +11,8 @@ import bm25store
 from bm25store.index import streams
 from bm25store.index.manifest import Manifest
 from bm25store.storage import keys
-from bm25store.storage.pages import HEADER, Pages
-from bm25store.storage.staging import sealed_blob
+from bm25store.storage.btree.pages import HEADER, Pages
+from bm25store.storage.write.staging import sealed_blob
 
 
 def tamper(path, change):

@@ -12,8 +12,8 @@ import pytest
 from reliability_support import bulky, elsewhere, held_elsewhere, ids, note, rewrite
 
 import bm25store
-from bm25store.storage import staging
-from bm25store.storage.writing import writing
+from bm25store.storage.write import staging
+from bm25store.storage.write.writing import writing
 from tools.reliability.children import ChildError, in_child
 from tools.reliability.history import History, warm_up
 

@@ -12,10 +12,10 @@ import pytest
 from reliability_support import bulky, elsewhere, ids, note
 
 import bm25store
-from bm25store.background import Worker
-from bm25store.index import batch
-from bm25store.storage import environments
-from bm25store.storage.staging import Staging
+from bm25store.index.batch import batch
+from bm25store.storage.write import environments
+from bm25store.storage.write.staging import Staging
+from bm25store.support.background import Worker
 from tools.reliability.children import ChildError, in_child
 
 

@@ -14,8 +14,8 @@ import bm25store
 from bm25store.cli import main
 from bm25store.index import streams
 from bm25store.storage import keys
-from bm25store.storage.pages import Pages
-from bm25store.storage.survey import values_in
+from bm25store.storage.btree.pages import Pages
+from bm25store.storage.btree.survey import values_in
 from tools.reliability.children import Child, in_child
 from tools.reliability.history import WORDS, History, stage_early
 

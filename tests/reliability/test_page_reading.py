@@ -9,9 +9,9 @@ from reliability_support import bulky, elsewhere, ids, note, rewrite
 
 import bm25store
 from bm25store.storage import keys
+from bm25store.storage.btree.pages import HEADER, Pages
+from bm25store.storage.btree.survey import faults_in, values_in
 from bm25store.storage.open_file import OpenFile
-from bm25store.storage.pages import HEADER, Pages
-from bm25store.storage.survey import faults_in, values_in
 
 
 def churned(path, random, commits):

@@ -15,7 +15,7 @@ from typing import Any
 from unittest.mock import patch
 
 import bm25store
-from bm25store.index.draft import Draft
+from bm25store.index.commit.pending import PendingCommit
 from tools.reliability.corpus import documents, milliseconds, questions
 from tools.reliability.report import Report
 
@@ -104,12 +104,12 @@ def _commit_singly(
 @contextmanager
 def _timing_merges() -> Iterator[list[tuple[float, float]]]:
     """Collects each commit's elapsed and processor milliseconds."""
-    merge, times = Draft.merge, []
+    merge, times = PendingCommit.merge, []
 
-    def timed(draft: Draft, budget: int) -> None:
+    def timed(pending: PendingCommit, budget: int) -> None:
         start, busy = time.perf_counter(), time.thread_time()
-        merge(draft, budget)
+        merge(pending, budget)
         times.append((1000 * (time.perf_counter() - start), 1000 * (time.thread_time() - busy)))
 
-    with patch.object(Draft, "merge", timed):
+    with patch.object(PendingCommit, "merge", timed):
         yield times

@@ -17,8 +17,8 @@ from typing import Any
 
 import bm25store
 from bm25store.storage import keys
-from bm25store.storage.pages import HEADER, Pages
-from bm25store.storage.survey import values_in
+from bm25store.storage.btree.pages import HEADER, Pages
+from bm25store.storage.btree.survey import values_in
 from tools.reliability.children import ChildError, in_child
 from tools.reliability.history import WORDS, warm_up
 from tools.reliability.report import Report

@@ -11,8 +11,8 @@ from random import Random
 from typing import Any
 
 import bm25store
-from bm25store.index import writer as index_writer
-from bm25store.storage import staging
+from bm25store.index.commit import writer as index_writer
+from bm25store.storage.write import staging
 
 Document = dict[str, Any]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from random import Random
 
 import bm25store
-from bm25store.storage.locks import wait_until
+from bm25store.storage.platform.locks import wait_until
 from tools.reliability.children import Child, ChildError, in_child
 from tools.reliability.history import History, stage_early, warm_up
 from tools.reliability.report import Report

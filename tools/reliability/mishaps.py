@@ -12,7 +12,7 @@ from pathlib import Path
 from random import Random
 
 import bm25store
-from bm25store.storage.locks import wait_until
+from bm25store.storage.platform.locks import wait_until
 from tools.reliability.children import Child, ChildError, in_child
 from tools.reliability.crowd import MEMBERS, WRITERS, Crowd, ledger_in
 from tools.reliability.history import warm_up

@@ -3,7 +3,7 @@
 from pathlib import Path
 from random import Random
 
-from bm25store.storage import pages
+from bm25store.storage.btree import pages
 from tools.reliability.report import Report
 from tools.reliability.specimen import BODY, Specimen, flipped
 

@@ -8,8 +8,8 @@ from random import Random
 from typing import Any
 
 import bm25store
-from bm25store.storage.pages import Pages
-from bm25store.storage.survey import values_in
+from bm25store.storage.btree.pages import Pages
+from bm25store.storage.btree.survey import values_in
 from tools.reliability.children import ChildError, in_child
 from tools.reliability.history import WORDS
 from tools.reliability.report import Report

@@ -1,0 +1,1 @@
+"""Cutting Chinese into words, with jieba's lexicon."""

@@ -1,0 +1,1 @@
+"""The public objects, which coordinate the layers below and hold no algorithm."""

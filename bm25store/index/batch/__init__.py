@@ -1,0 +1,1 @@
+"""Documents in memory, on their way to becoming a segment."""

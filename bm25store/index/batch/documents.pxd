@@ -1,0 +1,16 @@
+from bm25store.support.buffer cimport Buffer
+from bm25store.index.codec.stored_documents cimport DocumentWriter
+from bm25store.support.native cimport uint32
+
+cdef class BatchDocuments:
+    cdef readonly size_t size  # of all their msgpack
+    cdef uint32 _count
+    cdef DocumentWriter _waiting
+    cdef Buffer _ends  # of each waiting document's msgpack, as a u64
+    cdef Buffer _blocks, _starts, _vectors
+    cdef size_t _handed_bytes
+    cdef bytes _dictionary
+    cdef readonly object worker
+
+    cdef int add(self, object document_id, bytes packed, bytes vector) except -1
+    cdef size_t memory(self) noexcept

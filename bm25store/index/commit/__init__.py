@@ -1,0 +1,1 @@
+"""One transaction's changes to the index."""

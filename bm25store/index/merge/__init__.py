@@ -1,0 +1,1 @@
+"""Joining segments: which, and a slice at a time."""

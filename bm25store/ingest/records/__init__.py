@@ -1,0 +1,1 @@
+"""Files of records: JSON, CSV and TSV."""

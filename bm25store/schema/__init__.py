@@ -1,0 +1,1 @@
+"""What documents and settings may be, and how their values are encoded."""

@@ -1,0 +1,1 @@
+"""The words that a prefix or a typo stands for."""

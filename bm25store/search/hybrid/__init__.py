@@ -1,0 +1,1 @@
+"""Vector and sparse lists, their fusion, and reranking."""

@@ -1,0 +1,114 @@
+"""Exact cosine search, streamed from the file a chunk at a time."""
+
+from __future__ import annotations
+
+from bm25store.extras import needs_extra
+from bm25store.index import streams
+from bm25store.storage.keys import CHUNK_BYTES
+
+with needs_extra("vectors"):
+    import numpy as np
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from array import array
+
+    from numpy.typing import NDArray
+    from pyroaring import BitMap
+
+    from bm25store.index.segment import Segment
+    from bm25store.index.view import View
+    from bm25store.search.searcher import Ranking
+    from bm25store.storage.stream import Stream
+
+    Floats = NDArray[np.float32]
+    Numbers = NDArray[np.uint32]
+
+# More than single precision can be wrong by, over the most dimensions allowed.
+_ROUNDING = 1e-4
+# Below this share of a segment, the allowed rows are copied out instead of all being read.
+_SPARSE = 0.25
+_GATHER_BYTES = 1 << 20
+
+
+def nearest(view: View, query: array[float], k: int, allowed: BitMap) -> Ranking:
+    """`query` is a row as vector_input.py makes it.
+
+    A matrix product may round a row differently at each place in the file. So it only picks
+    the candidates, which are then scored one by one in double precision.
+    """
+    exact = np.array(query, dtype=np.float64)
+    exact[-1] = 0  # so that a row's inverse norm adds nothing
+    exact /= np.linalg.norm(exact) or 1
+    unit = exact.astype(np.float32)
+    ranking: Ranking = []
+    for index, bitmap in view.by_segment(allowed) if k else ():
+        segment = view.segments[index]
+        stream = segment.streams[streams.VECTORS]
+        ordinals = np.frombuffer(bitmap.to_array(), dtype=np.uint32)
+        if len(ordinals) > k:
+            sparse = len(ordinals) < _SPARSE * segment.documents
+            rough = (
+                _gathered(stream, ordinals, unit) if sparse else _scanned(segment, unit)[ordinals]
+            )
+            ordinals = ordinals[rough >= np.partition(rough, -k)[-k] - _ROUNDING]
+        scores = _gathered(stream, ordinals, exact)
+        best = np.argsort(-scores, kind="stable")[:k]
+        ranking += zip(
+            (ordinals[best] + view.bases[index]).tolist(), scores[best].tolist(), strict=True
+        )
+        ranking.sort(key=lambda pair: -pair[1])
+        del ranking[k:]
+    return ranking
+
+
+def _scanned(segment: Segment, unit: Floats) -> Floats:
+    key = segment.streams[streams.VECTORS]
+    matrix: _Matrix | None = segment.cache.entries.get(key)
+    if matrix is None:
+        matrix = _Matrix(key, len(unit))
+        segment.cache.put(key, matrix, matrix.own_bytes)
+    return matrix.cosines(unit)
+
+
+class _Matrix:
+    """A segment's rows: views of those that lie within a chunk, and copies of those that cross.
+
+    The views point into a map, and hold for as long as the stream does.
+    """
+
+    def __init__(self, stream: Stream, width: int) -> None:
+        self._stream = stream
+        row_bytes = 4 * width
+        offsets = np.arange(0, stream.size, row_bytes)
+        chunks = offsets // CHUNK_BYTES
+        crosses = chunks != (offsets + row_bytes - 1) // CHUNK_BYTES
+        crossing = stream.rows(np.flatnonzero(crosses).astype(np.uint32).tobytes(), row_bytes)
+        _, firsts, counts = np.unique(chunks[~crosses], return_index=True, return_counts=True)
+        places = zip(offsets[~crosses][firsts].tolist(), (counts * row_bytes).tolist(), strict=True)
+        pieces: list[bytes | memoryview] = [*(stream.borrow(*place) for place in places), crossing]
+        self._blocks = [np.frombuffer(data, np.float32).reshape(-1, width) for data in pieces]
+        self._inverse_norms = np.concatenate([block[:, -1] for block in self._blocks])
+        self._order = np.argsort(np.argsort(crosses, kind="stable")).astype(np.uint32)
+        self.own_bytes = len(crossing) + 9 * len(offsets) + 700 * len(self._blocks)
+
+    def cosines(self, unit: Floats) -> Floats:
+        products = np.concatenate([block.dot(unit) for block in self._blocks])
+        cosines: Floats = (products * self._inverse_norms)[self._order]
+        return cosines
+
+
+def _gathered(stream: Stream, ordinals: Numbers, unit: Floats | NDArray[np.float64]) -> Floats:
+    """Cosines in the precision of `unit`."""
+    row_bytes = 4 * len(unit)
+    step = max(_GATHER_BYTES // row_bytes, 1)
+    pieces = []
+    for first in range(0, len(ordinals), step):
+        data = stream.rows(ordinals[first : first + step].tobytes(), row_bytes)
+        rows = np.frombuffer(data, np.float32).reshape(-1, len(unit))
+        if unit.dtype == np.float32:
+            pieces.append(rows @ unit * rows[:, -1])
+        else:
+            norms = np.sqrt(np.square(rows[:, :-1], dtype=np.float64).sum(axis=1))
+            pieces.append((rows * unit).sum(axis=1) / np.where(norms, norms, 1))
+    return np.concatenate(pieces)

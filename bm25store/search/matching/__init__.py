@@ -1,0 +1,1 @@
+"""Which documents match, as sets."""

@@ -1,0 +1,1 @@
+"""Filters, sorting, facets and collapsing."""

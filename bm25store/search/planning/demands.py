@@ -1,0 +1,67 @@
+"""What a query requires and excludes, which holds however else a document is found.
+
+A bare word only says what is looked for, and a vector or feedback may find that without it. So
+the demands are the query's own condition, with every bare word taken as met.
+"""
+
+from __future__ import annotations
+
+from bm25store.query.nodes import And, Leaf, Or, Phrase, Query
+from bm25store.search.matching.conditions import AllOf, AnyOf, Condition, Has
+from bm25store.search.planning.planner import Planner
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from bm25store.search.planning.plan import Plan
+    from bm25store.search.searcher import Searcher
+
+
+def demands_of(
+    searcher: Searcher, query: str | Query | None, match: str, prefix: bool, fuzzy: bool
+) -> Condition | None:
+    """None if the query demands nothing."""
+    if query is None or (isinstance(query, str) and match != "all"):
+        return None
+    scratch = searcher.blank_plan(searcher.formula.scorer)
+    condition = _Demands(scratch, searcher.analysis, match, prefix, fuzzy).condition(query)
+    return None if condition is None or _is_always_met(condition) else condition
+
+
+def keep_matches(plan: Plan) -> None:
+    """Have the terms that are added from now on reorder a plan's matches, and add none."""
+    if plan.condition is None and not plan.requires:
+        plan.condition = AnyOf([Has(t.postings, None) for t in plan.terms.values() if t.strong])
+
+
+class _Demands(Planner):
+    _inside_a_demand = False
+
+    def _node(self, node: Query, boost: float, match: str) -> Condition | None:
+        if self._inside_a_demand or self._match == "all" or _passes_on(node):
+            return super()._node(node, boost, match)
+        if self._is_bare(node):
+            return AllOf([]) if self.analysis.units(node.plain_text()) else None
+        self._inside_a_demand = True
+        condition = super()._node(node, boost, match)
+        self._inside_a_demand = False
+        return condition
+
+    def _is_bare(self, node: Query) -> bool:
+        return (
+            isinstance(node, Leaf)
+            and not isinstance(node, Phrase)
+            and node.field not in self.view.settings.fields
+        )
+
+
+def _passes_on(node: Query) -> bool:
+    """Whether a node demands only what its children do."""
+    return isinstance(node, Or) or (
+        isinstance(node, And) and (node.only_excludes() or not node.children)
+    )
+
+
+def _is_always_met(condition: Condition) -> bool:
+    if isinstance(condition, AnyOf):
+        return any(map(_is_always_met, condition.children))
+    return isinstance(condition, AllOf) and all(map(_is_always_met, condition.children))

@@ -1,0 +1,1 @@
+"""Hits, with their highlights and snippets."""

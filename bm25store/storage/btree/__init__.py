@@ -1,0 +1,1 @@
+"""LMDB's pages, read and verified without LMDB."""

@@ -1,0 +1,1 @@
+"""Memory, threads and caching, with no knowledge of search."""
