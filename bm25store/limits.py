@@ -12,6 +12,11 @@ VECTOR_DIMENSION = 16_000
 SLOP = 1000
 # Longer metadata values are told apart by a hash, and ordered by this much of their start.
 ORDERED_BYTES = 1024
+# A searchable field is indexed whole, as metadata is, up to this size and number of items. To
+# filter, sort or count by longer values their documents are read, of which there may be so many.
+SHORT_TEXT_BYTES = 128
+SHORT_TEXT_ITEMS = 32
+LONG_TEXTS = 100_000
 # A field's or a query word's weight, and k1: generous, yet safe in single precision.
 LOWEST_WEIGHT = 1e-6
 HIGHEST_WEIGHT = 1e6

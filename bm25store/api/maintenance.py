@@ -128,7 +128,10 @@ def merge(handle: Handle, paths: Iterable[Path]) -> int:
                 taken += view.documents
         writer = Writer(pending, analyzers.Analyzer(), None)
         writer.allow_merging(
-            sum(sum(info.sizes) for info in pending.manifest.segments[len(pending.base.segments) :])
+            sum(
+                sum(info.streams.values())
+                for info in pending.manifest.segments[len(pending.base.segments) :]
+            )
         )
         writer.commit()
     return taken

@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 from bm25store.errors import DocumentError
-from bm25store.index import streams
 from bm25store.index.batch.batch import Batch
 from bm25store.index.codec.stored_documents import Neighbours
-from bm25store.index.digest import digest
-from bm25store.index.segment import segment_in_memory
+from bm25store.index.manifest import Manifest
+from bm25store.index.structures.registry import STRUCTURES, write
 from bm25store.index.term_union import superseded
+from bm25store.index.view import View
 from bm25store.index.view_cache import ViewCache
 from bm25store.storage import keys
 from bm25store.storage.btree import inspection
-from bm25store.support.cache import Cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from bm25store.analysis.analyzers import Analyzer
-    from bm25store.index.manifest import Manifest
-    from bm25store.index.view import View
     from bm25store.storage.reading import Reading
 
 
@@ -45,59 +42,61 @@ def check(view: View, analyzer: Analyzer | None) -> None:
         live = (
             ordinal for ordinal in range(info.documents) if not dead or ordinal not in dead.bitmap
         )
-        total, key_count = digest(segment, list(view.settings.fields.values()), 0)
-        if segment.field_totals(live) != info.totals or key_count != info.keys:
+        if segment.field_totals(live) != info.totals:
             raise keys.damaged(f"the statistics of segment {info.id} disagree with its contents")
-        if analyzer is not None and total != _digest_of_documents(view, index, analyzer):
-            raise keys.damaged(f"the postings of segment {info.id} disagree with its documents")
+        if (updates := segment.updates()) and updates.documents.range_cardinality(
+            info.documents, 1 << 32
+        ):
+            raise keys.damaged(f"segment {info.id} has updates of documents that it lacks")
+        sums = {each.NAME: each.check(segment, view.settings, 0) for each in STRUCTURES}
+        if analyzer is not None:
+            # Its structures are of the documents as they were before any update.
+            written = segment.as_of(info._replace(updates=None))
+            _compare(View(Manifest.of([info]), view.settings, [written], [None]), analyzer, sums)
     if superseded(view, 0):
         raise keys.damaged("two live documents have the same id")
 
 
 def _check_keys(manifest: Manifest, present: set[bytes]) -> None:
-    known = {info.id for info in manifest.segments}
-    known.update(manifest.retired, (merge.output.id for merge in manifest.merges))
+    in_use = manifest.in_use()
+    known = {*in_use, *manifest.retired}
     for key in present:
-        # Those past `next_segment` are a writer's, at work or crashed.
-        segment = keys.segment_of(key)
-        if (
-            key.startswith(keys.SEGMENTS)
-            and segment < manifest.next_segment
-            and segment not in known
-        ):
-            raise keys.damaged(f"segment {segment} is in the file but not in the manifest")
-    for info in manifest.segments + [merge.output for merge in manifest.merges]:
-        for stream, size in enumerate(info.sizes):
+        # Those past `next_id` are a writer's, at work or crashed.
+        id = keys.id_of(key)
+        if key.startswith(keys.STREAMS) and id < manifest.next_id and id not in known:
+            raise keys.damaged(f"segment {id} is in the file but not in the manifest")
+    for id, sizes in in_use.items():
+        for name, size in sizes.items():
             for number in range(-(-size // keys.CHUNK_BYTES)):
-                key = keys.chunk_key(keys.stream_prefix(info.id, stream), number)
+                key = keys.chunk_key(keys.stream_prefix(id, name), number)
                 if key not in present:
                     raise keys.damaged(f"the value under key {key.hex()} is missing")
 
 
-def _digest_of_documents(view: View, index: int, analyzer: Analyzer) -> int:
-    segment = view.segments[index]
-    total = first = 0
-    for batch in _batches(view, index, analyzer):
+def _compare(view: View, analyzer: Analyzer, sums: dict[str, int]) -> None:
+    """A view's only segment, whose structures have these sums, with its documents indexed anew."""
+    analysed = [structure for structure in STRUCTURES if structure.IS_ANALYSED]
+    first = 0
+    for batch in _batches(view, analyzer):
         batch.stem()
-        encoded = batch.encode_terms()
-        for stream in (streams.LENGTHS, streams.FIELD_LENGTHS):
-            size = len(encoded[stream])
-            if segment.streams[stream].read(first * size // batch.count, size) != encoded[stream]:
-                raise keys.damaged(
-                    f"the lengths of segment {segment.id} disagree with its documents"
-                )
-        rebuilt = segment_in_memory(batch.count, encoded, Cache(0))
-        total += digest(rebuilt, list(view.settings.fields.values()), first)[0]
+        rebuilt = write(batch, analysed).written()
+        for structure in analysed:
+            sums[structure.NAME] -= structure.check(rebuilt, view.settings, first)
         first += batch.count
-    return total % (1 << 64)
+    for structure in analysed:
+        if sums[structure.NAME] % (1 << 64):
+            raise keys.damaged(
+                f"the {structure.NAME} of segment {view.manifest.segments[0].id} "
+                "disagree with its documents"
+            )
 
 
-def _batches(view: View, index: int, analyzer: Analyzer) -> Iterator[Batch]:
+def _batches(view: View, analyzer: Analyzer) -> Iterator[Batch]:
     """All of a segment's documents, the deleted too, since its postings still have them."""
     batch = Batch(view.settings, analyzer)
     neighbours = Neighbours()
-    for ordinal in range(view.segments[index].documents):
-        record = view.record(view.bases[index] + ordinal)
+    for ordinal in range(view.documents):
+        record = view.record(ordinal)
         document = neighbours.document(record)
         try:
             batch.add({**document, "vector": None} if record.row else document)

@@ -1,6 +1,6 @@
 """The manifest says what the store holds. Writing it is the commit.
 
-It is msgpack: each class here is an array of its attributes, in order.
+It is msgpack: each class here is a map of its attributes.
 """
 
 from __future__ import annotations
@@ -8,39 +8,55 @@ from __future__ import annotations
 from collections import namedtuple
 from os import urandom
 
-from bm25store.index import streams
 from bm25store.schema import serialization
 from bm25store.storage.platform.locks import STATES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import NamedTuple
+    from typing import Any, NamedTuple
+
+    Sizes = dict[str, int]  # of the streams that are not empty, by name
+
+    class PackInfo(NamedTuple):
+        id: int
+        slots: int  # the documents that it was written with
+        held: int  # those of them that its segment has
+        streams: Sizes
+
+    class UpdatesInfo(NamedTuple):
+        id: int
+        entries: int
+        streams: Sizes
 
     class SegmentInfo(NamedTuple):
-        id: int  # never used twice
+        id: int  # never used twice, nor for anything else
         documents: int
-        deleted: int  # only grows, so it also names the version of the deletes
+        deleted: int
         keys: int
-        sizes: list[int]  # of each stream
         totals: list[int]  # each field's length, summed over the live documents
+        streams: Sizes
+        packs: list[PackInfo]
+        updates: UpdatesInfo | None
 
     class MergeInfo(NamedTuple):
         inputs: list[int]  # neighbouring segments
+        updates: list[int]  # how many entries each input's had when the merge began
         output: SegmentInfo  # as far as it is written
-        next_document: int  # numbered across the inputs
-        next_key: bytes
+        structure: str  # the one that is being merged
+        progress: Any  # whatever that needs to go on, or None at its start
 
 else:  # importing typing would slow every start
-    SegmentInfo = namedtuple("SegmentInfo", "id documents deleted keys sizes totals")
-    MergeInfo = namedtuple("MergeInfo", "inputs output next_document next_key")
+    PackInfo = namedtuple("PackInfo", "id slots held streams")
+    UpdatesInfo = namedtuple("UpdatesInfo", "id entries streams")
+    SegmentInfo = namedtuple(
+        "SegmentInfo", "id documents deleted keys totals streams packs updates"
+    )
+    MergeInfo = namedtuple("MergeInfo", "inputs updates output structure progress")
 
 
-def empty_segment(segment: int, fields: int) -> SegmentInfo:
-    return SegmentInfo(segment, 0, 0, 0, [0] * streams.COUNT, [0] * fields)
-
-
-def live_bytes(info: SegmentInfo) -> int:
-    return sum(info.sizes) * (info.documents - info.deleted) // info.documents
+def owners(info: SegmentInfo) -> list[SegmentInfo | PackInfo | UpdatesInfo]:
+    """All that a segment has in the file, each with an id and with streams under it."""
+    return [info, *info.packs, *filter(None, [info.updates])]
 
 
 class Manifest:
@@ -48,10 +64,10 @@ class Manifest:
 
     def __init__(self) -> None:
         self.settings_version = 0
-        self.next_segment = 0
+        self.next_id = 0
         self.segments: list[SegmentInfo] = []  # oldest first
         self.merges: list[MergeInfo] = []  # under way
-        self.retired: list[int] = []  # out of use, but not yet removed
+        self.retired: list[int] = []  # ids that are out of use, but not yet removed
 
     @staticmethod
     def of(segments: list[SegmentInfo]) -> Manifest:
@@ -61,12 +77,15 @@ class Manifest:
         return manifest
 
     def copy(self) -> Manifest:
-        return Manifest._from(self._values())
+        manifest = Manifest()
+        for name, value in vars(self).items():
+            setattr(manifest, name, value[:] if isinstance(value, list) else value)
+        return manifest
 
     @property
     def state(self) -> int:
-        """Its number: above those of all earlier manifests, and above its segments' ids."""
-        return self.next_segment
+        """Its number: above those of all earlier manifests, and above all its ids."""
+        return self.next_id
 
     @property
     def lock(self) -> int:
@@ -77,31 +96,41 @@ class Manifest:
         back and written to, no new segment can pass for one that a reader remembers.
         """
         manifest = self.copy()
-        manifest.next_segment += 1 + int.from_bytes(urandom(3))
+        manifest.next_id += 1 + int.from_bytes(urandom(3))
         return manifest
 
-    def new_segment(self) -> int:
-        self.next_segment += 1
-        return self.next_segment - 1
+    def new_id(self) -> int:
+        self.next_id += 1
+        return self.next_id - 1
+
+    def in_use(self) -> dict[int, Sizes]:
+        """By id, the streams of the segments and of the merges' outputs."""
+        infos = self.segments + [merge.output for merge in self.merges]
+        return {owner.id: owner.streams for info in infos for owner in owners(info)}
 
     def pack(self) -> bytes:
-        return serialization.packer()(self._values())
+        segments = list(map(_segment_map, self.segments))
+        merges = [merge._asdict() | {"output": _segment_map(merge.output)} for merge in self.merges]
+        return serialization.packer()(vars(self) | {"segments": segments, "merges": merges})
 
     @staticmethod
     def unpack(data: bytes) -> Manifest:
-        manifest = Manifest._from(serialization.unpack(data))
-        manifest.segments = list(map(SegmentInfo._make, manifest.segments))
+        manifest, saved = Manifest(), serialization.unpack(data)
+        vars(manifest).update(saved)
+        manifest.segments = list(map(_segment_info, saved["segments"]))
         manifest.merges = [
-            MergeInfo(inputs, SegmentInfo._make(output), document, key)
-            for inputs, output, document, key in manifest.merges
+            MergeInfo(**merge | {"output": _segment_info(merge["output"])})
+            for merge in saved["merges"]
         ]
         return manifest
 
-    def _values(self) -> list[object]:
-        return [value[:] if isinstance(value, list) else value for value in vars(self).values()]
 
-    @staticmethod
-    def _from(values: list[object]) -> Manifest:
-        manifest = Manifest()
-        vars(manifest).update(zip(list(vars(manifest)), values, strict=True))
-        return manifest
+def _segment_map(info: SegmentInfo) -> dict[str, Any]:
+    packs = [pack._asdict() for pack in info.packs]
+    return info._asdict() | {"packs": packs, "updates": info.updates and info.updates._asdict()}
+
+
+def _segment_info(saved: dict[str, Any]) -> SegmentInfo:
+    saved["packs"] = [PackInfo(**pack) for pack in saved["packs"]]
+    saved["updates"] = saved["updates"] and UpdatesInfo(**saved["updates"])
+    return SegmentInfo(**saved)

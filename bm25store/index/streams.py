@@ -1,18 +1,41 @@
-"""The streams of a segment, by the number in their keys."""
+"""The named streams under one id. Any name may be asked for: one that is absent is empty."""
 
-TERMS = 0  # terms.py
-TERM_STARTS = 1
-POSTINGS = 2  # postings.py
-POSITIONS = 3
-LENGTHS = 4  # f32 for each document: its fields' lengths, weighted and summed
-FIELD_LENGTHS = 5  # u32 for each field of each document
-DOCUMENTS = 6  # documents.py
-DOCUMENT_STARTS = 7
-DICTIONARY = 8  # for compressing documents
-VECTORS = 9  # vectors.py
-COUNT = 10
+from __future__ import annotations
+
+from bm25store.storage import keys
+from bm25store.storage.stream import Stream, stream_over
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+    from bm25store.index.manifest import Sizes
+    from bm25store.storage.btree.tree import Tree
+    from bm25store.support.buffer import Buffer
 
 # Blobs, which are replaced whole.
-DELETES = 64  # a portable roaring bitmap of ordinals
-MERGE_DELETES = 65  # a msgpack list of them: the inputs' deletes when the merge began
-LAST_STATE = 66  # on a retired segment that is still being read: no later state has it
+DELETES = "deletes"  # a portable roaring bitmap of ordinals
+MERGE_DELETES = "merge deletes"  # a msgpack list of them: the inputs' when the merge began
+LAST_STATE = "last state"  # on a retired id that is still being read: no later state has it
+
+
+class Streams:
+    def __init__(self, file: Any, id: int, sizes: Sizes) -> None:
+        self.file, self._id, self.sizes = file, id, sizes
+        self._opened: dict[str, Stream] = {}
+
+    @staticmethod
+    def in_memory(contents: Mapping[str, Buffer]) -> Streams:
+        streams = Streams(None, 0, {name: buffer.size for name, buffer in contents.items()})
+        streams._opened = {name: stream_over(buffer) for name, buffer in contents.items()}
+        return streams
+
+    def __getitem__(self, name: str) -> Stream:
+        return self._opened.get(name) or self._opened.setdefault(
+            name, Stream(self.file, keys.stream_prefix(self._id, name), self.sizes.get(name, 0))
+        )
+
+    def are_in(self, tree: Tree) -> bool:
+        """Whether all that has been read of them holds in a tree."""
+        return all(stream.is_in(tree) for stream in list(self._opened.values()))

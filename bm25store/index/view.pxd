@@ -25,6 +25,7 @@ cdef class View:
     cdef readonly object manifest, settings
     cdef readonly list segments, deletes, bases, totals
     cdef readonly uint32 size, documents
+    cdef readonly bint has_updates
     cdef Parts parts
     cdef uint32 count
     cdef Buffer _memory
@@ -39,4 +40,5 @@ cdef class View:
     cdef int prefetch_records(self, list ranking, Buffer spill) except -1
     cdef Record record_with(self, uint32 number, Buffer spill)
 
+cdef bint is_live(Parts part, uint32 ordinal) noexcept nogil
 cdef int add_live(Parts part, Lists posting_list, Cursor cursor, Buffer numbers, size_t enough) except -1 nogil

@@ -9,12 +9,13 @@ from __future__ import annotations
 import cython
 from cython.cimports.bm25store.index.codec.bitsets import keep
 from cython.cimports.bm25store.index.codec.postings import Cursor, Lists, PostingList
-from cython.cimports.bm25store.index.codec.stored_documents import Record, prefetch_record
+from cython.cimports.bm25store.index.codec.stored_documents import Record
 from cython.cimports.bm25store.index.codec.term_dictionary import LONGEST_KEY, TermCursor
-from cython.cimports.bm25store.index.segment import Deletes, Segment
+from cython.cimports.bm25store.index.deletes import Deletes
+from cython.cimports.bm25store.index.segment import Segment
 from cython.cimports.bm25store.index.view import Part, Parts
 from cython.cimports.bm25store.support.buffer import Buffer
-from cython.cimports.bm25store.support.native import Bytes, Numbers, uint32
+from cython.cimports.bm25store.support.native import Bytes, Numbers, uint32, uint64
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -74,6 +75,7 @@ class View:
             )
             if dead is not None:
                 self.parts[index].dead = dead.bitset.words
+            self.has_updates |= segment.info.updates is not None
             self.bases.append(self.size)
             self.size += (segment.documents + 63) // 64 * 64
             self.documents += segment.documents - (len(dead.bitmap) if dead is not None else 0)
@@ -133,8 +135,20 @@ class View:
                     if cursor is None:
                         cursor = Cursor.__new__(Cursor)
                     dead: Deletes = self.deletes[index]
-                    postings.documents -= dead.among(postings.lists + index, cursor)
+                    postings.documents -= dead.among(postings.lists + index, cursor, False)
         return postings
+
+    def occurrences(self, postings: Postings) -> int:
+        """How often a word that was looked up occurs in the live documents, in all fields."""
+        cursor: Cursor = Cursor.__new__(Cursor)
+        total: uint64 = 0
+        index: uint32
+        for index in range(self.count):
+            total += postings.lists[index].occurrences
+            if self.parts[index].dead:
+                dead: Deletes = self.deletes[index]
+                total -= dead.among(postings.lists + index, cursor, True)
+        return total
 
     def keys_starting(self, prefix: bytes) -> list[bytes]:
         """For a prefix that few keys have."""
@@ -213,9 +227,7 @@ class View:
                 number: uint32 = pair[0]
                 index: uint32 = self.part_of(number)
                 segment: Segment = self.segments[index]
-                prefetch_record(
-                    segment._starts, segment._blocks, number - self.parts[index].base, deep, spill
-                )
+                segment.prefetch_record(number - self.parts[index].base, deep, spill)
         return 0
 
     def record_with(self, number: uint32, spill: Buffer) -> Record:
@@ -241,6 +253,12 @@ class View:
             else:
                 low = middle
         return low
+
+
+def is_live(part: Parts, ordinal: uint32) -> cython.bint:
+    return ordinal < part.documents and not (
+        part.dead and (part.dead[ordinal >> 6] >> (ordinal & 63)) & 1
+    )
 
 
 def add_live(

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from bm25store.errors import StorageError
 from bm25store.index import streams
-from bm25store.index.manifest import Manifest
-from bm25store.index.segment import Deletes, Segment, open_segment
+from bm25store.index.deletes import Deletes
+from bm25store.index.manifest import Manifest, owners
+from bm25store.index.segment import Segment, open_segment
 from bm25store.index.view import View
 from bm25store.schema.settings import Settings
 from bm25store.storage import keys
@@ -54,7 +55,7 @@ class ViewCache:
         deletes: list[Deletes | None],
     ) -> None:
         """Take a writer's word for the state that it has committed with the same settings."""
-        known = {segment.id: segment for segment in base.segments}
+        known = {segment.info.id: segment for segment in base.segments}
         segments = self._opened(file, manifest, known)
         self._latest = (tree, View(manifest, base.settings, segments, deletes))
 
@@ -66,7 +67,7 @@ class ViewCache:
         """The state in the reading's tree. It counts only if that is still the latest."""
         manifest, settings = self._manifest_and_settings(reading)
         reading.hold(manifest.lock)
-        deleted = {_deletes_prefix(info): info for info in manifest.segments if info.deleted}
+        deleted = {deletes_prefix(info.id): info for info in manifest.segments if info.deleted}
         found = {
             info.id: self._decoded_blob(reading, prefix, read_deletes, info)
             for prefix, info in deleted.items()
@@ -97,7 +98,7 @@ class ViewCache:
 
     def _segments(self, reading: Reading, manifest: Manifest) -> list[Segment]:
         last = self._latest[1]
-        known = {segment.id: segment for segment in last.segments} if last else {}
+        known = {segment.info.id: segment for segment in last.segments} if last else {}
         if not all(
             known[info.id].is_in(reading.tree, info)
             for info in manifest.segments
@@ -110,7 +111,9 @@ class ViewCache:
         self, file: OpenFile, manifest: Manifest, known: dict[int, Segment]
     ) -> list[Segment]:
         return [
-            known.get(info.id) or open_segment(file, info, self._decoded)
+            known[info.id].as_of(info)
+            if info.id in known
+            else open_segment(file, info, self._decoded)
             for info in manifest.segments
         ]
 
@@ -128,8 +131,9 @@ def require_kept(reading: Reading, view: View) -> None:
     def is_kept() -> bool:
         manifest = read_manifest(reading)
         listed = {info.id: info for info in manifest.segments}
+        kept = {*manifest.in_use(), *manifest.retired}
         return manifest.state >= view.manifest.state and all(
-            (info.id in listed or info.id in manifest.retired)
+            all(owner.id in kept for owner in owners(info))
             and segment.is_in(reading.tree, listed.get(info.id, info))
             for info, segment in zip(view.manifest.segments, view.segments, strict=True)
         )
@@ -145,8 +149,8 @@ def _read_settings(reading: Values) -> Settings:
     return Settings.unpack(reading.blob(keys.SETTINGS))
 
 
-def _deletes_prefix(info: SegmentInfo) -> bytes:
-    return keys.stream_prefix(info.id, streams.DELETES)
+def deletes_prefix(segment: int) -> bytes:
+    return keys.stream_prefix(segment, streams.DELETES)
 
 
 def read_manifest(reading: Values) -> Manifest:
@@ -156,7 +160,7 @@ def read_manifest(reading: Values) -> Manifest:
 def read_deletes(reading: Values, info: SegmentInfo) -> Deletes:
     from pyroaring import BitMap
 
-    bitmap = BitMap.deserialize(reading.blob(_deletes_prefix(info)))
+    bitmap = BitMap.deserialize(reading.blob(deletes_prefix(info.id)))
     if len(bitmap) != info.deleted or bitmap.max() >= info.documents:
         raise keys.damaged(f"the deletes of segment {info.id} disagree with the manifest")
     return Deletes(bitmap, info.documents)

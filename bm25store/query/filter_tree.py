@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 _OPERATORS = "$eq $ne $gt $gte $lt $lte $in $nin $all $exists $prefix $not"
 _COMPARISONS = {"$gt", "$gte", "$lt", "$lte"}
-_END = b"\xff"
 
 
 class Filter:
@@ -75,7 +74,7 @@ def require_key(key: object, purpose: str) -> str:
             f"cannot {purpose} {describe(key)}; "
             f"a key is a string of 1 to {limits.KEY_CHARACTERS:,} characters"
         )
-    if key in ("vector", "sparse") or key.startswith("sparse."):
+    if (key != "id" and key in value_keys.RESERVED) or key.startswith("sparse."):
         raise QueryError(f"cannot {purpose} {key!r}, which is reserved; use a metadata key")
     return key
 
@@ -146,7 +145,9 @@ class _Key:
             case "$exists":
                 if not isinstance(operand, bool):
                     raise QueryError(f"{place} must be True or False, not {describe(operand)}")
-                present = Within(self._key, [(b"", value_keys.OTHER), (value_keys.OTHER, _END)])
+                present = Within(
+                    self._key, [(b"", value_keys.OTHER), (value_keys.OTHER, value_keys.END)]
+                )
                 return present if operand else Without(present)
         raise QueryError(
             f'{place} is not an operator; choose from {_OPERATORS}, or reach into a dict with "a.b"'
@@ -202,7 +203,7 @@ class _Key:
         if not isinstance(operand, str | bytes):
             raise QueryError(f"{place} must be a string, not {describe(operand)}")
         value = self._ordered(value_keys.encode(operand), place)
-        stem = value.rstrip(_END)
+        stem = value.rstrip(value_keys.END)
         ranges = [(value, stem[:-1] + bytes([stem[-1] + 1]))]
         if self._is_id and isinstance(operand, str):
             ranges += [

@@ -31,6 +31,13 @@ def unpack(data: Any) -> Any:
     return _unpackb(data, ext_hook=_from_extension, unicode_errors=_ERRORS)
 
 
+def unpack_run(data: bytes, count: int) -> list[Any]:
+    """The first of several values that were packed one after another."""
+    unpacker = msgpack.Unpacker(unicode_errors=_ERRORS, max_buffer_size=0)
+    unpacker.feed(data)
+    return [unpacker.unpack() for _ in range(count)]
+
+
 def unpack_document(data: bytes, row: bytes) -> dict[str, Any]:
     document: dict = unpack(data)
     if row and document.get("vector") is STORED_VECTOR:

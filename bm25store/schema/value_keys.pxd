@@ -1,3 +1,12 @@
 cpdef bytes utf8(object text)
 cpdef bytes id_key(object document_id)
-cdef int collect_keys(object path, object value, list keys, dict prefixes, int depth) except -1
+
+cdef class KeyCollector:
+    cdef list _keys
+    cdef set _notes
+    cdef dict _prefixes  # of the paths met so far
+
+    cdef int add(self, object path, object value, int depth) except -1
+    cdef int add_field(self, object name, object text) except -1
+    cdef list take(self)
+    cdef bytes _prefix(self, object path)

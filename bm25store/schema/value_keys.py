@@ -5,6 +5,12 @@
     s  str          y  bytes
     z  anything else: a dict, an empty list or NaN, which only `$exists` can see
 
+After a z may come a note on the document, which says that it has under this path
+
+    f  a float that is a whole number, which its key does not tell from an integer
+    l  searchable text that is too long to have a key
+    m  a list of searchable texts that has too many, or too long ones, to have keys
+
 A path joins nested keys with dots. A list gives a key for each item. The id is the path "id".
 """
 
@@ -23,13 +29,20 @@ if TYPE_CHECKING:
     from typing import Any
 
 NONE, BOOL, NUMBER, STRING, TIME, BYTES, OTHER = b"0", b"b", b"n", b"s", b"t", b"y", b"z"
+WHOLE_FLOAT, LONG_TEXT, LONG_LIST = OTHER + b"f", OTHER + b"l", OTHER + b"m"
+END = b"\xff"  # above every type
+NAMESPACE = b"v"
 ID_PREFIX = b"vid\0"
+# The keys of a document that are neither metadata nor text.
+RESERVED = ("id", "vector", "sparse")
 LOWEST_INTEGER, HIGHEST_INTEGER = -(1 << 63), (1 << 64) - 1
 
 _LONGEST_PATH = cython.declare(cython.Py_ssize_t, 128)
 _ORDERED = cython.declare(cython.Py_ssize_t, limits.ORDERED_BYTES)
 _NESTING = cython.declare(cython.int, limits.NESTING)
 _VALUES = cython.declare(cython.Py_ssize_t, limits.VALUES_IN_DOCUMENT)
+_SHORT_BYTES = cython.declare(cython.Py_ssize_t, limits.SHORT_TEXT_BYTES)
+_SHORT_ITEMS = cython.declare(cython.Py_ssize_t, limits.SHORT_TEXT_ITEMS)
 _SIGN = cython.declare(uint64, 0x8000000000000000)
 
 
@@ -47,8 +60,30 @@ def utf8(text: Any) -> bytes:
 def path_prefix(path: Any) -> bytes:
     name: bytes = utf8(path)
     if len(name) > _LONGEST_PATH or b"\0" in name:
-        name = b"\xff" + _digest(name).hex().encode()
-    return b"v" + name + b"\0"
+        name = tags_of(root_of(path))[1] + b"." + _digest(name).hex().encode()
+    return NAMESPACE + name + b"\0"
+
+
+def split(key: bytes) -> tuple[bytes, bytes]:
+    """Its path's prefix, and the rest."""
+    end = key.index(0) + 1
+    return key[:end], key[end:]
+
+
+def root_of(path: Any) -> str:
+    """A key of a document bears only on the paths that have the same root."""
+    return path.partition(".")[0]
+
+
+def root_tag(key: bytes) -> bytes:
+    """One of the `tags_of` its path's root."""
+    return key[1 : key.index(0)].partition(b".")[0]
+
+
+def tags_of(root: Any) -> tuple[bytes, bytes]:
+    """How a root is written at the start of a path, and of one that is hashed."""
+    name: bytes = utf8(root)
+    return name, END + _digest(name).hex().encode()
 
 
 @cython.ccall
@@ -101,32 +136,78 @@ def id_key(document_id: Any) -> bytes:
     return ID_PREFIX + encode(document_id)
 
 
-def collect_keys(
-    path: Any, value: Any, keys: list, prefixes: dict, depth: cython.int
-) -> cython.int:
-    """Append the keys under which a value is found, checking that it can be stored."""
-    prefix: bytes = prefixes.get(path)
-    if prefix is None:
-        prefix = prefixes[path] = path_prefix(path)
-    if len(keys) >= _VALUES:
-        raise Unstorable(f"past the {_VALUES:,} that one document may have; split the document")
-    if not isinstance(value, (list, dict)):
-        keys.append(prefix + encode(value))
+@cython.final
+@cython.cclass
+class KeyCollector:
+    """Gathers the keys under which one document's values are found, and then the next one's."""
+
+    def __cinit__(self) -> None:
+        self._keys, self._notes, self._prefixes = [], set(), {}
+
+    def add(self, path: Any, value: Any, depth: cython.int) -> cython.int:
+        """Metadata, checking that it can be stored."""
+        prefix: bytes = self._prefix(path)
+        if len(self._keys) >= _VALUES:
+            raise Unstorable(f"past the {_VALUES:,} that one document may have; split the document")
+        if not isinstance(value, (list, dict)):
+            self._keys.append(prefix + encode(value))
+            if isinstance(value, float) and value.is_integer():
+                self._notes.add(prefix + WHOLE_FLOAT)
+            return 0
+        if depth >= _NESTING:
+            raise Unstorable(f"nested more than {_NESTING} deep; flatten it")
+        if isinstance(value, dict) or not value:
+            self._keys.append(prefix + OTHER)
+        if isinstance(value, list):
+            for item in value:
+                self.add(path, item, depth + 1)
+            return 0
+        path = path[: limits.KEY_CHARACTERS]  # or a long key would be copied for each of its values
+        for name, item in value.items():
+            if not isinstance(name, str):
+                raise Unstorable(f"with the key {name!r}; keys must be strings")
+            self.add(path + "." + name, item, depth + 1)
         return 0
-    if depth >= _NESTING:
-        raise Unstorable(f"nested more than {_NESTING} deep; flatten it")
-    if isinstance(value, dict) or not value:
-        keys.append(prefix + OTHER)
-    if isinstance(value, list):
-        for item in value:
-            collect_keys(path, item, keys, prefixes, depth + 1)
+
+    def add_field(self, name: Any, text: Any) -> cython.int:
+        """The whole value of a searchable field, if it is short. It comes after all metadata."""
+        prefix: bytes = self._prefix(name)
+        if not isinstance(text, list):
+            self._keys.append(prefix + (encode(text) if _is_short(text) else LONG_TEXT))
+        elif len(text) > _SHORT_ITEMS or not all(_is_short(item) for item in text):
+            self._keys.append(prefix + LONG_LIST)
+        else:
+            self._keys += [prefix + encode(item) for item in text] or [prefix + OTHER]
         return 0
-    path = path[: limits.KEY_CHARACTERS]  # or a long key would be copied for each of its values
-    for name, item in value.items():
-        if not isinstance(name, str):
-            raise Unstorable(f"with the key {name!r}; keys must be strings")
-        collect_keys(path + "." + name, item, keys, prefixes, depth + 1)
-    return 0
+
+    def take(self) -> list:
+        keys: list = self._keys
+        self._keys = []
+        if self._notes:
+            keys += self._notes
+            self._notes = set()
+        return keys
+
+    def _prefix(self, path: Any) -> bytes:
+        prefix: bytes = self._prefixes.get(path)
+        if prefix is None:
+            prefix = self._prefixes[path] = path_prefix(path)
+        return prefix
+
+
+def metadata_keys(metadata: dict) -> list[bytes]:
+    """Raises `Unstorable`."""
+    collector: KeyCollector = KeyCollector()
+    for name, value in metadata.items():
+        collector.add(name, value, 0)
+    return collector.take()
+
+
+@cython.cfunc
+def _is_short(text: Any) -> cython.bint:
+    if text is None or 4 * len(text) <= _SHORT_BYTES:
+        return True
+    return len(text) <= _SHORT_BYTES and len(utf8(text)) <= _SHORT_BYTES
 
 
 def values_at(value: Any, path: Any) -> list:

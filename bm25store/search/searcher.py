@@ -97,12 +97,9 @@ class Searcher:
         return plan.rank(k, self.allowed) if order_by is None else self._sorted(plan, k, order_by)
 
     def _sorted(self, plan: Plan, k: int, order_by: Any) -> Ranking:
-        from bm25store.search.metadata.columns import first_by_value
-        from bm25store.search.metadata.filters import metadata_prefix
+        from bm25store.search.metadata.key_values import KeyValues
 
         descending = isinstance(order_by, str) and order_by.startswith("-")
-        prefix = metadata_prefix(self.view, order_by[1:] if descending else order_by, "sort by")
-        numbers = first_by_value(
-            self.view, prefix, self.matches(plan), min(k, self.view.documents), descending
-        )
+        values = KeyValues(self.view, order_by[1:] if descending else order_by, "sort by")
+        numbers = values.first(self.matches(plan), min(k, self.view.documents), descending)
         return list(zip(numbers, plan.scores(numbers), strict=True))

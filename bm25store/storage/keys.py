@@ -3,7 +3,7 @@
     F                                  the format's name and version, as plain text
     M chunk                            the manifest
     O chunk                            the settings
-    S segment:u64 stream:u8 chunk      one of a segment's streams
+    S id:u64 name 0x00 chunk           a stream of a segment, of a pack or of updates
 
 Numbers are big-endian, so that keys sort as they were written; `chunk` is a u32. A chunk's
 value is its payload, four zero bytes, and the CRC-32 of the key and all that precedes it.
@@ -21,7 +21,7 @@ from bm25store.errors import CorruptStoreError
 FORMAT = b"F"
 MANIFEST = b"M"
 SETTINGS = b"O"
-SEGMENTS = b"S"
+STREAMS = b"S"
 
 FORMAT_NAME = b"bm25store "
 FORMAT_VERSION = 1
@@ -32,12 +32,12 @@ CHUNK_BYTES = 65_280
 SEAL_BYTES = 8
 
 
-def segment_prefix(segment: uint64) -> bytes:
-    return _extended(SEGMENTS, segment, 8)
+def id_prefix(id: uint64) -> bytes:
+    return _extended(STREAMS, id, 8)
 
 
-def stream_prefix(segment: uint64, stream: uint64) -> bytes:
-    return _extended(_extended(SEGMENTS, segment, 8), stream, 1)
+def stream_prefix(id: uint64, name: str) -> bytes:
+    return _extended(STREAMS, id, 8) + name.encode() + b"\0"
 
 
 def chunk_key(prefix: bytes, number: uint64) -> bytes:
@@ -50,7 +50,7 @@ def _extended(start: bytes, number: uint64, size: cython.size_t) -> bytes:
     return start + cython.cast(cython.p_char, cython.address(big_endian))[8 - size : 8]
 
 
-def segment_of(key: bytes) -> int:
+def id_of(key: bytes) -> int:
     return int.from_bytes(key[1:9])
 
 

@@ -1,5 +1,5 @@
 from bm25store.support.buffer cimport Buffer
-from bm25store.support.native cimport Bytes, uint64
+from bm25store.support.native cimport Bytes, Output, uint64
 from bm25store.storage.btree.tree cimport Tree
 
 cdef enum:
@@ -23,9 +23,10 @@ cdef class Stream:
     cdef uint64 _witness_mark
 
     cdef int _load(self, size_t number) except -1
-    cdef bint is_in(self, Tree tree) except -1
+    cpdef bint is_in(self, Tree tree) except -1
     cpdef bytes read(self, uint64 offset, uint64 size)
 
 cdef void expect(Source source, uint64 offset, uint64 size) noexcept nogil
-cdef Stream stream_over(Buffer contents)
+cpdef Stream stream_over(Buffer contents)
+cdef int copy_out(Source source, uint64 offset, uint64 size, Output out) except -1 nogil
 cdef Bytes view(Source source, uint64 offset, uint64 size, Buffer spill) except NULL nogil

@@ -78,7 +78,7 @@ class Stream:
         """A copy of some of the bytes."""
         _require_inside(cython.address(self.chunks), offset, size)
         copy: bytes = PyBytes_FromStringAndSize(cython.NULL, size)
-        _copy(
+        copy_out(
             cython.address(self.chunks), offset, size, cython.cast(Output, PyBytes_AS_STRING(copy))
         )
         return copy
@@ -91,8 +91,7 @@ class Stream:
         index: cython.size_t
         for index in range(count):
             offset: uint64 = cython.cast(Numbers, PyBytes_AS_STRING(numbers))[index] * size
-            _require_inside(cython.address(self.chunks), offset, size)
-            _copy(cython.address(self.chunks), offset, size, out + index * size)
+            copy_out(cython.address(self.chunks), offset, size, out + index * size)
         return copy
 
     def borrow(self, offset: uint64, size: uint64) -> memoryview:
@@ -133,7 +132,7 @@ def view(source: Source, offset: uint64, size: uint64, spill: Buffer) -> Bytes:
     if size and within + size <= CHUNK_BYTES:
         return _chunk(source, offset // CHUNK_BYTES) + within
     spill.size = 0
-    _copy(source, offset, size, spill.extend(size))
+    copy_out(source, offset, size, spill.extend(size))
     return spill.data
 
 
@@ -157,9 +156,8 @@ def _chunk(source: Source, number: cython.size_t) -> Bytes:
     return source.addresses[number]
 
 
-@cython.cfunc
-@cython.nogil
-def _copy(source: Source, offset: uint64, size: uint64, out: Output) -> cython.int:
+def copy_out(source: Source, offset: uint64, size: uint64, out: Output) -> cython.int:
+    _require_inside(source, offset, size)
     while size:
         within: uint64 = offset % CHUNK_BYTES
         piece: uint64 = min(size, CHUNK_BYTES - within)

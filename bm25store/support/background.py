@@ -22,7 +22,8 @@ class Worker:
     _thread: ThreadPoolExecutor | None = None
     _outcome: Callable[[], Any] | None = None
 
-    def start(self, work: Callable[..., object], *arguments: object) -> None:
+    def start(self, work: Callable[..., object], *arguments: object) -> Callable[[], Any]:
+        """Returns a function with which any thread can wait for this job."""
         self.wait()
         try:
             if self._thread is None:
@@ -33,6 +34,7 @@ class Worker:
         except RuntimeError:  # once the main thread has ended, executors take no more work
             self._thread, result = None, work(*arguments)
             self._outcome = lambda: result
+        return self._outcome
 
     def wait(self) -> Any:
         """The last job's result, once; or its exception, every time."""

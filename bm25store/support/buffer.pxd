@@ -16,4 +16,5 @@ cdef class Buffer:
     cdef int append_varint(self, uint64 value) except -1 nogil
     cpdef bytes take(self)
 
+cpdef Buffer buffer_of(bytes data)
 cdef Bytes read_varint(Bytes data, uint64* value) noexcept nogil

@@ -72,6 +72,12 @@ class Buffer:
         return contents
 
 
+def buffer_of(data: bytes) -> Buffer:
+    buffer: Buffer = Buffer()
+    buffer.append(cython.cast(cython.p_char, data), len(data))
+    return buffer
+
+
 def read_varint(data: Bytes, value: Words) -> Bytes:
     """Decode into `value`, and return the address after it."""
     result: uint64 = 0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from _thread import allocate_lock
+from os import urandom
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,19 +12,30 @@ if TYPE_CHECKING:
 
 
 class Cache:
-    """The oldest entry goes first, so that a hit costs one dict look-up and no lock."""
+    """A hit costs one dict look-up and no lock.
+
+    Entries go at random. If the oldest went first, a cycle of work that was a little too large
+    would miss every time.
+    """
 
     def __init__(self, limit: int) -> None:
         self.entries: dict[Hashable, Any] = {}
-        self._sizes: dict[Hashable, int] = {}
-        self._free = limit
+        self._sizes: list[tuple[Hashable, int]] = []
+        self._limit = self._free = limit
         self._lock = allocate_lock()
 
     def put(self, key: Hashable, value: object, size: int) -> None:
+        """A key always stands for the same value."""
         with self._lock:
-            self._free += self._sizes.pop(key, 0) - size
-            self.entries[key], self._sizes[key] = value, size
-            while self._free < 0:
-                oldest = next(iter(self._sizes))
-                self._free += self._sizes.pop(oldest)
-                del self.entries[oldest]
+            if key in self.entries or size > self._limit:
+                return
+            sizes = self._sizes
+            while self._free < size and sizes:
+                place = int.from_bytes(urandom(4)) % len(sizes)
+                sizes[place], sizes[-1] = sizes[-1], sizes[place]
+                gone, freed = sizes.pop()
+                self._free += freed
+                self.entries.pop(gone, None)
+            sizes.append((key, size))
+            self._free -= size
+            self.entries[key] = value

@@ -8,7 +8,8 @@ import pytest
 from reliability_support import bulky, elsewhere, note
 
 import bm25store
-from bm25store.index import streams
+from bm25store.index import pack, segment, streams
+from bm25store.index.codec import columns
 from bm25store.index.manifest import Manifest
 from bm25store.storage import keys
 from bm25store.storage.btree.pages import HEADER, Pages
@@ -24,10 +25,9 @@ def tamper(path, change):
 
 
 def chunk(transaction, stream, number=0):
-    """A key of the first segment."""
-    cursor = transaction.cursor()
-    assert cursor.set_range(keys.SEGMENTS)
-    return keys.chunk_key(keys.stream_prefix(keys.segment_of(cursor.key()), stream), number)
+    """A key of the first stream of this name."""
+    named = (key for key, _ in transaction.cursor() if key[9:-5] == stream.encode())
+    return keys.chunk_key(next(named)[:-4], number)
 
 
 def assert_refused(path):
@@ -46,7 +46,7 @@ def filled(path):
     return path
 
 
-@pytest.mark.parametrize("value", [(streams.DOCUMENTS, 1), (streams.DELETES, 0), None])
+@pytest.mark.parametrize("value", [(pack.BLOCKS, 1), (streams.DELETES, 0), None])
 def test_a_missing_value_is_damage(filled, value):
     def remove(transaction):
         key = chunk(transaction, *value) if value else keys.chunk_key(keys.MANIFEST, 0)
@@ -58,21 +58,21 @@ def test_a_missing_value_is_damage(filled, value):
 
 def test_a_sound_value_under_another_key_is_damage(filled):
     def misfile(transaction):
-        first, second = (chunk(transaction, streams.DOCUMENTS, number) for number in (1, 2))
+        first, second = (chunk(transaction, pack.BLOCKS, number) for number in (1, 2))
         transaction.put(first, transaction.get(second))
 
     tamper(filled, misfile)
     assert_refused(filled)
 
 
-@pytest.mark.parametrize("stream", [streams.POSTINGS, streams.POSITIONS, streams.LENGTHS])
+@pytest.mark.parametrize("stream", [segment.POSTINGS, segment.POSITIONS, segment.LENGTHS, segment.FIELD_LENGTHS, columns.BLOCKS])
 def test_check_compares_the_index_with_the_documents(path, stream):
     def reseal(transaction):
         key = chunk(transaction, stream)
         transaction.put(key, keys.seal(key, transaction.get(key)[: -keys.SEAL_BYTES][::-1]))
 
-    texts = ("one two " * (number % 7) + "three" for number in range(300))
-    elsewhere(path, lambda store: store.add(map(note, range(300), texts)))
+    texts = ("one two " * (number % 7) + "three" for number in range(1100))
+    elsewhere(path, lambda store: store.add(map(note, range(1100), texts)))
     tamper(path, reseal)
     with pytest.raises(bm25store.CorruptStoreError):
         bm25store.verify(path)

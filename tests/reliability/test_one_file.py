@@ -12,7 +12,7 @@ from reliability_support import bulky, elsewhere, held_elsewhere, ids, note, wri
 
 import bm25store
 from bm25store.cli import main
-from bm25store.index import streams
+from bm25store.index import pack
 from bm25store.storage import keys
 from bm25store.storage.btree.pages import Pages
 from bm25store.storage.btree.survey import values_in
@@ -95,7 +95,7 @@ def test_no_trace_of_deleted_text_is_left(store, path, way):
             return b"".join(
                 pages.read(offset, size)
                 for key, offset, size in values_in(pages, pages.latest).values
-                if key.startswith(keys.SEGMENTS) and key[9] == streams.DICTIONARY
+                if pack.COMPRESSION_DICTIONARY.encode() in key
             )
 
     def text(number):

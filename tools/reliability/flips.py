@@ -60,7 +60,7 @@ class Subject:
         """The bytes in use, by kind and by page."""
         size = self._page_size = pages.page_size
         tree = values_in(pages, pages.latest)
-        self._keys = [key for key, _, _ in tree.values if key.startswith(keys.SEGMENTS)]
+        self._keys = [key for key, _, _ in tree.values if key.startswith(keys.STREAMS)]
         pages.latest.root = pages.latest.free_root
         free = values_in(pages, pages.latest)
         large = [(at, length) for _, at, length in free.values if at % size == BODY]

@@ -7,17 +7,16 @@ from cython.cimports.bm25store.analysis.scanner import Scanner, shortened
 from cython.cimports.bm25store.index.batch.documents import BatchDocuments
 from cython.cimports.bm25store.index.batch.inverter import Inverter
 from cython.cimports.bm25store.index.batch.token_log import TokenLog
-from cython.cimports.bm25store.index.codec.postings import MOST_FIELDS
+from cython.cimports.bm25store.index.codec.postings import MOST_FIELDS, WINDOW
 from cython.cimports.bm25store.index.codec.postings_writer import PostingsWriter
 from cython.cimports.bm25store.index.codec.term_dictionary import TermWriter
 from cython.cimports.bm25store.schema.validation import require_id, require_text
-from cython.cimports.bm25store.schema.value_keys import collect_keys, id_key, utf8
+from cython.cimports.bm25store.schema.value_keys import KeyCollector, id_key, utf8
 from cython.cimports.bm25store.support.buffer import Buffer
 from cython.cimports.bm25store.support.native import uint32, uint64
 
 from bm25store import limits
 from bm25store.analysis.tokens import SPARSE_PREFIX
-from bm25store.index import streams
 from bm25store.index.batch.inverter import ITEM_GAP
 from bm25store.schema import serialization
 from bm25store.schema.validation import (
@@ -26,7 +25,7 @@ from bm25store.schema.validation import (
     refusal,
     sparse_weights,
 )
-from bm25store.schema.value_keys import Unstorable
+from bm25store.schema.value_keys import RESERVED, Unstorable
 from bm25store.support.background import Worker
 
 TYPE_CHECKING = False
@@ -41,6 +40,7 @@ BATCH_BYTES = 188 << 20
 # Enough to be worth the wait for the GIL at each end.
 _HAND_OVER_BYTES = cython.declare(cython.size_t, 3 << 20)
 _DOCUMENT_BYTES = cython.declare(cython.Py_ssize_t, limits.DOCUMENT_BYTES)
+_MANY_WINDOWS = cython.declare(uint32, 6)
 _MOST_ITEMS = cython.declare(cython.Py_ssize_t, (1 << 31) // ITEM_GAP)
 
 
@@ -48,7 +48,8 @@ _MOST_ITEMS = cython.declare(cython.Py_ssize_t, (1 << 31) // ITEM_GAP)
 @cython.cclass
 class Batch:
     count = cython.declare(uint32, visibility="readonly")
-    keys = cython.declare(uint32, visibility="readonly")  # in the dictionary, once it is encoded
+    lengths = cython.declare(Buffer, visibility="readonly")  # an f32 for each document
+    field_lengths = cython.declare(Buffer, visibility="readonly")  # a u32 for each of its fields
     documents = cython.declare(BatchDocuments, visibility="readonly")
 
     # Whether it is full, or has gathered enough to `hand_over`.
@@ -61,7 +62,7 @@ class Batch:
     _fields: dict
     _fields_declared: cython.bint
     _weights: cython.double[MOST_FIELDS]
-    _prefixes: dict  # of the metadata keys met so far
+    _collector: KeyCollector
     _not_metadata: set
     _scans: cython.bint
     _pack: Any
@@ -73,8 +74,6 @@ class Batch:
     _inverter_bytes: cython.size_t  # before that work
     _documents_before: cython.size_t  # their size then
     _scratch: Buffer  # handed from batch to batch, since fresh memory is slow to touch
-    _lengths: Buffer
-    _field_lengths: Buffer
     _totals: uint64[MOST_FIELDS]
 
     def __init__(self, settings: Settings, analyzer: Analyzer, after: Batch | None = None) -> None:
@@ -83,16 +82,16 @@ class Batch:
         for field, weight in enumerate(self._fields.values()):
             self._weights[field] = weight
         self._analyzer, self._scans = analyzer, analyzer.scans
-        self._not_metadata = {*self._fields, "id", "vector", "sparse"}
+        self._not_metadata = {*self._fields, *RESERVED}
         self._pack, self._room = serialization.packer(), BATCH_BYTES
         self._inverter = Inverter(after._inverter.vocabulary.count if after is not None else 0)
         self._token_log, self._handed = TokenLog(), Buffer()
         # A thread keeps the memory that it frees, so each kind of work stays on one.
         self._worker = after._worker if after is not None else Worker()
         self.documents = BatchDocuments(after.documents.worker if after is not None else Worker())
-        self._scanner, self._prefixes = Scanner(), {}
+        self._scanner, self._collector = Scanner(), KeyCollector()
         self._scratch = after._scratch if after is not None else Buffer()
-        self._lengths, self._field_lengths = Buffer(), Buffer()
+        self.lengths, self.field_lengths = Buffer(), Buffer()
         self._ids, self._ordinals = [], {}
 
     def ordinals(self, key: bytes) -> list[int]:
@@ -107,7 +106,13 @@ class Batch:
         """Whether it has 1 / `fraction` of what a batch may."""
         held: cython.size_t = 4 * self.documents.memory() + 160 * self.count
         unabsorbed: cython.size_t = self._token_log.entries.size + self._handed.size
-        return fraction * (held + self._inverter_bytes + 3 * unabsorbed) >= self._room
+        needed: cython.size_t = fraction * (held + self._inverter_bytes + 3 * unabsorbed)
+        if self.count < _MANY_WINDOWS * WINDOW:
+            return needed >= self._room
+        # If it ends with a window, a merge can copy the next segment's blocks as they are.
+        if self.count % WINDOW:
+            return needed >= self._room + self._room // _MANY_WINDOWS
+        return needed + needed // (self.count // WINDOW) >= self._room
 
     def hand_over(self) -> None:
         self._worker.wait()
@@ -121,8 +126,12 @@ class Batch:
         if type(document) is not dict:
             document = dict(document)
         key: bytes = id_key(document_id)
-        keys: list = self._value_keys(document)
+        self._collect_metadata(document)
         texts: list = require_text(document, self._fields, self._fields_declared)
+        for name in self._fields:
+            if name in cython.cast(dict, document):
+                self._collector.add_field(name, document[name])
+        keys: list = self._collector.take()
         sparse = cython.cast(dict, document).get("sparse")
         if sparse is not None:
             try:
@@ -148,8 +157,8 @@ class Batch:
             weighted += self._weights[field] * lengths[field]
             self._totals[field] += lengths[field]
         length: cython.float = weighted
-        self._lengths.append(cython.address(length), 4)
-        self._field_lengths.append(lengths, 4 * len(texts))
+        self.lengths.append(cython.address(length), 4)
+        self.field_lengths.append(lengths, 4 * len(texts))
         self.documents.add(document_id, packed, vector)
         self._ids.append(key)
         self.count += 1
@@ -159,19 +168,19 @@ class Batch:
         self.is_due = gathered >= _HAND_OVER_BYTES or self.is_full()
 
     @cython.cfunc
-    def _value_keys(self, document: Any) -> list:
-        keys: list = []
+    def _collect_metadata(self, document: Any) -> cython.int:
+        self._collector.take()  # whatever a refused document left
         for name, value in cython.cast(dict, document).items():
             if not isinstance(name, str):
                 raise refusal(document, f"has the key {describe(name)}; keys must be strings")
             if name not in self._not_metadata:
                 try:
-                    collect_keys(name, value, keys, self._prefixes, 0)
+                    self._collector.add(name, value, 0)
                 except Unstorable as error:
                     raise refusal(
                         document, f"cannot be stored: {name!r} holds a value {error}"
                     ) from None
-        return keys
+        return 0
 
     @cython.cfunc
     def _packed(self, document: Any, texts: list) -> bytes:
@@ -231,19 +240,13 @@ class Batch:
         self._ids, self._ordinals = [], {}
         self._scanner = self._token_log = self._handed = None
 
-    def encode_terms(self) -> dict[int, bytes | memoryview]:
+    def invert(self) -> tuple[TermWriter, PostingsWriter]:
+        """Comes after `stem`, and runs mostly without the GIL."""
         postings: PostingsWriter = PostingsWriter(self._fields.values(), 0, 0)
         terms: TermWriter = TermWriter(0, 0)
-        self._inverter.invert(self._lengths, postings, terms, self._scratch)
-        self._inverter, self.keys = None, terms.count
-        return {
-            streams.TERMS: memoryview(terms.terms),
-            streams.TERM_STARTS: memoryview(terms.starts),
-            streams.POSTINGS: memoryview(postings.postings),
-            streams.POSITIONS: memoryview(postings.positions),
-            streams.LENGTHS: self._lengths.take(),
-            streams.FIELD_LENGTHS: self._field_lengths.take(),
-        }
+        self._inverter.invert(self.lengths, postings, terms, self._scratch)
+        self._inverter = None
+        return terms, postings
 
 
 def sparse_key(token: Any) -> bytes:

@@ -11,6 +11,7 @@ cdef class BatchDocuments:
     cdef size_t _handed_bytes
     cdef bytes _dictionary
     cdef readonly object worker
+    cdef object _until_compressed
 
     cdef int add(self, object document_id, bytes packed, bytes vector) except -1
     cdef size_t memory(self) noexcept

@@ -11,10 +11,10 @@ from cython.cimports.bm25store.index.codec.stored_documents import (
 )
 from cython.cimports.bm25store.schema.value_keys import utf8
 from cython.cimports.bm25store.storage.stream import stream_over
-from cython.cimports.bm25store.support.buffer import Buffer
+from cython.cimports.bm25store.support.buffer import Buffer, buffer_of
 from cython.cimports.bm25store.support.native import Bytes, Words, uint32, uint64
 
-from bm25store.index import streams
+from bm25store.index import pack
 from bm25store.index.codec import compression
 from bm25store.schema import serialization
 from bm25store.support.cache import Cache
@@ -70,7 +70,7 @@ class BatchDocuments:
         if self._waiting.size() >= least_bytes:
             self.worker.wait()
             self._handed_bytes = self._blocks.size + self._waiting.size()
-            self.worker.start(self._compress, self._waiting)
+            self._until_compressed = self.worker.start(self._compress, self._waiting)
             self._waiting, self._ends.size = DocumentWriter(), 0
 
     def _compress(self, lot: DocumentWriter) -> None:
@@ -86,16 +86,17 @@ class BatchDocuments:
         self._blocks.append(blocks.data, blocks.size)
         self._starts.append(starts.data, starts.size)
 
-    def encode(self) -> dict[int, bytes | memoryview]:
-        """No document may follow."""
-        self.worker.wait()
+    def encode(self) -> dict[str, Buffer]:
+        """The streams of a pack. No document may follow."""
+        if self._until_compressed is not None:  # by now the worker may be another batch's
+            self._until_compressed()
         if self._waiting.count:
             self._compress(self._waiting)
-        encoded: dict[int, bytes | memoryview] = {
-            streams.DOCUMENTS: memoryview(self._blocks),
-            streams.DOCUMENT_STARTS: memoryview(self._starts),
-            streams.DICTIONARY: self._dictionary,
-            streams.VECTORS: memoryview(self._vectors),
+        encoded = {
+            pack.BLOCKS: self._blocks,
+            pack.STARTS: self._starts,
+            pack.COMPRESSION_DICTIONARY: buffer_of(self._dictionary),
+            pack.VECTORS: self._vectors,
         }
         self._blocks = self._starts = self._vectors = None  # so each is freed once it is written
         return encoded

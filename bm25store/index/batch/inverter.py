@@ -23,10 +23,10 @@ from cython.cimports.bm25store.index.batch.vocabulary import Vocabulary
 from cython.cimports.bm25store.index.codec.postings import DOCUMENT_SHIFT, FIELD_SHIFT, layout_of
 from cython.cimports.bm25store.index.codec.postings_writer import PostingsWriter
 from cython.cimports.bm25store.index.codec.term_dictionary import TermWriter
+from cython.cimports.bm25store.storage.stream import Stream, stream_over
 from cython.cimports.bm25store.support.buffer import Buffer
 from cython.cimports.bm25store.support.native import (
     Bytes,
-    Floats,
     Loose32,
     Numbers,
     Output,
@@ -128,7 +128,8 @@ class Inverter:
         vocabulary: Vocabulary = self.vocabulary
         memory: Buffer = Buffer()
         ranking: Buffer = Buffer()
-        postings.lengths = cython.cast(Floats, lengths.data)
+        stream: Stream = stream_over(lengths)
+        postings.lengths = cython.address(stream.chunks)
         number: uint32
         with cython.nogil:
             counts: Numbers = cython.cast(Numbers, memory.zeroed(8 * vocabulary.count))

@@ -6,3 +6,5 @@ cdef uint64 packed_sum(Bytes data, uint32 width, uint32 first, uint32 end) noexc
 cdef uint32 set_bits(Bytes bits, uint32 words, uint32 base, Numbers out) noexcept nogil
 cdef void list_dense(Bytes bits, uint32 size, uint32 base, Numbers out) noexcept nogil
 cdef Numbers list_word(uint64 word, uint32 base, Numbers out) noexcept nogil
+cdef uint32 narrow_at(Bytes data, uint64 index, uint32 width) noexcept nogil
+cdef uint64 mixed(uint64 number) noexcept nogil

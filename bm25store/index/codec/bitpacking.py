@@ -18,6 +18,7 @@ from cython.cimports.bm25store.support.native import (
 from cython.cimports.libc.string import memcpy
 
 _ONE = cython.declare(uint64, 1)
+_MIXER = cython.declare(uint64, 0x9E3779B97F4A7C15)
 # Four numbers of up to this width fit in a positive 32-bit integer.
 _NARROW = cython.declare(uint32, 7)
 # For each value of a byte, the places of its set bits.
@@ -123,6 +124,17 @@ def packed_sum(data: Bytes, width: uint32, first: uint32, end: uint32) -> uint64
             total += cython.cast(uint64, count_ones(word & (lowest_bits << place))) << place
         first += group
     return total
+
+
+def narrow_at(data: Bytes, index: uint64, width: uint32) -> uint32:
+    """One of a run of numbers that take `width` bytes each."""
+    return _word_at(data, 8 * index * width) & ((_ONE << 8 * width) - 1)
+
+
+def mixed(number: uint64) -> uint64:
+    """A hash, for sums that stand for sets of numbers."""
+    number *= _MIXER
+    return (number ^ (number >> 31)) * _MIXER
 
 
 def set_bits(bits: Bytes, words: uint32, base: uint32, out: Numbers) -> uint32:

@@ -1,4 +1,4 @@
-"""zstd for blocks of documents, with a dictionary trained on each segment's own."""
+"""zstd for blocks of documents, with a dictionary trained on each pack's own."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ SAMPLE_BYTES = 512 << 10  # a dictionary is an eighth of its sample
 # Compacting takes several times as long, for documents a fifth smaller.
 THOROUGH_LEVEL = 7
 THOROUGH_SAMPLE_BYTES = 4 << 20
-# A dictionary pays for itself only if the segment holds many times its size.
+# A dictionary pays for itself only if the pack holds many times its size.
 _LEAST_WORTH_TRAINING = 256 << 10
 
 # Idle ones with no dictionary, by level. Making one takes longer than a small commit's use of it.
@@ -22,12 +22,12 @@ _plain_compressors: dict[int, zstandard.ZstdCompressor] = {}
 
 
 def sample_stride(total_bytes: int, sample_bytes: int) -> int:
-    """Train on every so-manyth piece of a segment; 0 if it is too small for a dictionary."""
+    """Train on every so-manyth piece of a pack; 0 if it is too small for a dictionary."""
     return 0 if total_bytes < _LEAST_WORTH_TRAINING else max(total_bytes // sample_bytes, 8)
 
 
 def train(samples: list[bytes], level: int) -> bytes:
-    """It holds verbatim text, so a merge never reuses one: that would outlive deletion."""
+    """It holds verbatim text, so a new pack never reuses one: that would outlive deletion."""
     import zstandard
 
     samples = [sample[:4096] for sample in samples]

@@ -39,6 +39,7 @@ cdef struct PostingList:
     Source positions
     uint32 count
     uint32 skips
+    uint64 occurrences  # in all fields; one for each document if the list has no counts
     uint64 start
     uint64 size
     uint64 positions_start
@@ -79,6 +80,7 @@ cdef class Cursor:
     cdef int probe(self, Numbers candidates, uint32 count, Floats weights, Numbers found, Floats out) except -1 nogil
     cdef int find(self, uint32 document) except -1 nogil
     cdef float frequency(self, Floats weights) noexcept nogil
+    cdef uint64 times(self, uint32 index) noexcept nogil
     cdef int occurrences(self, uint32 index, uint32 document, int layout, Buffer out) except -1 nogil
     cdef uint32 _probe_dense(self, Numbers candidates, uint32 count, Numbers found, Numbers indexes, bint ranked) noexcept nogil
     cdef int _probe_sparse(self, Numbers candidates, uint32 count, Numbers found, Numbers indexes) except -1 nogil

@@ -275,6 +275,14 @@ class Cursor:
         self.weigh(cython.address(self.found), 1, weights, cython.address(weighted))
         return weighted
 
+    def times(self, index: uint32) -> uint64:
+        """One posting's counts, summed over the fields. The list must have counts."""
+        total: uint64 = 0
+        slot: uint32
+        for slot in range(self._field_count):
+            total += _count_at(self._fields[slot], index)
+        return total
+
     def occurrences(
         self, index: uint32, document: uint32, layout: cython.int, out: Buffer
     ) -> cython.int:

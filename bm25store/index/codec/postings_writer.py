@@ -16,11 +16,14 @@ from cython.cimports.bm25store.index.codec.postings import (
     REALS,
     WINDOW,
     WINDOW_WORDS,
+    Cursor,
     Lists,
     Skip,
 )
-from cython.cimports.bm25store.support.buffer import Buffer
+from cython.cimports.bm25store.storage.stream import CHUNK_BYTES, copy_out, view
+from cython.cimports.bm25store.support.buffer import Buffer, buffer_of, read_varint
 from cython.cimports.bm25store.support.native import (
+    Bytes,
     FloatBits,
     Floats,
     Loose64,
@@ -47,19 +50,20 @@ _DENSE_COUNT = cython.declare(uint32, WINDOW // 16)
 class PostingsWriter:
     """Fills two buffers, which continue streams of `postings_base` and `positions_base` bytes.
 
-    Set `lengths` to the documents' weighted lengths, for tighter ceilings.
+    Set `lengths` to the stream of the documents' weighted lengths, for tighter ceilings.
     """
 
     def __init__(self, weights: Any, postings_base: uint64, positions_base: uint64) -> None:
         self.postings, self.positions, self._skips = Buffer(), Buffer(), Buffer()
         self._documents, self._firsts, self._numbers = Buffer(), Buffer(), Buffer()
         self.postings_base, self.positions_base = postings_base, positions_base
+        self._spill = Buffer()
         for field, weight in enumerate(weights):
             self.weights[field] = weight
 
     def begin(self, layout: cython.int) -> cython.void:
-        self._layout, self._next_document, self._has_dense = layout, 0, False
-        self._skips.size = self.list.count = 0
+        self.layout, self._next_document, self._needs_skips = layout, 0, False
+        self._skips.size = self.list.count = self.list.occurrences = 0
         self.list.start = self.postings_base + self.postings.size
         self.list.positions_start = self.positions_base + self.positions.size
 
@@ -77,6 +81,7 @@ class PostingsWriter:
             previous = document
         firsts[total] = count
         self.list.count += total
+        self.list.occurrences += total if self.layout in (NOTHING_MORE, REALS) else count
 
         while total:
             window_end: uint32 = (documents[0] // WINDOW + 1) * WINDOW
@@ -90,9 +95,57 @@ class PostingsWriter:
             total -= size
         return 0
 
+    def copy(self, cursor: Cursor, shift: uint32) -> uint64:
+        """Add the blocks of a list that has skips, undecoded, and return their size.
+
+        Each document is `shift` higher, which is a multiple of a window.
+        """
+        source: Lists = cython.address(cursor.list)
+        size: uint64 = cursor.skips[cursor.blocks - 1].end
+        # Only the first block tells where it lies other than by the one before.
+        head: Bytes = view(source.postings, source.start, min(size, 6), self._spill)
+        has_width: cython.bint = cursor.skips[0].count > 1
+        replaced: uint64 = 0
+        if not has_width or head[0] != DENSE:
+            first: uint64 = 0
+            replaced = read_varint(head + has_width, cython.address(first)) - head
+            self.postings.append(head, has_width)
+            self.postings.append_varint(first + shift - self._next_document)
+        moved: uint32 = self.postings_base + self.postings.size - self.list.start - replaced
+        positions_moved: uint32 = (
+            self.positions_base + self.positions.size - self.list.positions_start
+        )
+        rest: uint64 = size - replaced
+        copy_out(source.postings, source.start + replaced, rest, self.postings.extend(rest))
+        positions: Output = self.positions.extend(source.positions_size)
+        copy_out(source.positions, source.positions_start, source.positions_size, positions)
+
+        skip: Skip
+        for skip in cursor.skips[: cursor.blocks]:
+            skip.last += shift
+            skip.end += moved
+            skip.positions += positions_moved
+            self._skips.append(cython.address(skip), cython.sizeof(Skip))
+        self._next_document, self._needs_skips = skip.last + 1, True
+        self.list.count += source.count
+        self.list.occurrences += source.occurrences
+        return size + source.positions_size
+
+    def state(self) -> list:
+        """What another writer needs to `resume` the list, as plain values."""
+        written = [self.list.start, self.list.positions_start, self.list.count]
+        skips = bytes(memoryview(self._skips))
+        return [*written, self.list.occurrences, self._next_document, self._needs_skips, skips]
+
+    def resume(self, state: list) -> None:
+        """Comes after `begin`."""
+        self.list.start, self.list.positions_start, self.list.count = state[:3]
+        self.list.occurrences, self._next_document, self._needs_skips = state[3:6]
+        self._skips = buffer_of(state[6])
+
     def finish(self) -> Lists:
         self.list.skips = 0
-        if self._has_dense or self._skips.size > cython.sizeof(Skip):
+        if self._needs_skips or self._skips.size > cython.sizeof(Skip):
             self.list.skips = self._skips.size // cython.sizeof(Skip)
             self.postings.append(self._skips.data, self._skips.size)
         self.list.size = self.postings_base + self.postings.size - self.list.start
@@ -116,7 +169,7 @@ class PostingsWriter:
 
         fields: uint64 = 0
         index: uint32
-        if self._layout != NOTHING_MORE:
+        if self.layout != NOTHING_MORE:
             for index in range(firsts[0], firsts[count]):
                 fields |= cython.cast(uint64, 1) << _field(occurrences[index])
         self.postings.extend(count > 1)
@@ -147,16 +200,28 @@ class PostingsWriter:
             )
 
         highest: cython.float = 0
-        lowest: cython.float = 1e30 if self.lengths else 0
         for index in range(count):
             highest = max(highest, frequencies[index])
-            if self.lengths:
-                lowest = min(lowest, self.lengths[documents[index]] / frequencies[index])
-        skip.inverse_tf, skip.ratio = 1 / highest, lowest
+        skip.inverse_tf = 1 / highest
+        skip.ratio = self._lowest_ratio(documents, frequencies, count) if self.lengths else 0
         skip.end = self.postings_base + self.postings.size - self.list.start
         self._next_document = skip.last + 1
-        self._has_dense |= dense
+        self._needs_skips |= dense
         return self._skips.append(cython.address(skip), cython.sizeof(Skip))
+
+    def _lowest_ratio(self, documents: Numbers, frequencies: Floats, count: uint32) -> cython.float:
+        lowest: cython.float = 1e30
+        index: uint32
+        for index in range(count):
+            offset: uint32 = 4 * documents[index]
+            chunk: Bytes = self.lengths.addresses[offset // CHUNK_BYTES]
+            length: Bytes = (
+                chunk + offset % CHUNK_BYTES
+                if chunk
+                else view(self.lengths, offset, 4, self._spill)
+            )
+            lowest = min(lowest, cython.cast(Floats, length)[0] / frequencies[index])
+        return lowest
 
     def _write_documents(self, documents: Numbers, count: uint32, dense: cython.bint) -> cython.int:
         index: uint32
@@ -184,7 +249,7 @@ class PostingsWriter:
         """Write one field's counts, add them to `frequencies`, and return their coding."""
         counts: Numbers = cython.cast(Numbers, self._numbers.reserve(4 * count))
         index: uint32
-        if self._layout == REALS:
+        if self.layout == REALS:
             value = cython.declare(FloatBits)
             for index in range(count):
                 value.bits = cython.cast(uint32, occurrences[firsts[index]])
@@ -202,7 +267,7 @@ class PostingsWriter:
         return _pack(counts, count, self.postings) | (LESS_ONE if only_field else 0)
 
     def _write_positions(self, occurrences: Words, first: uint32, end: uint32) -> cython.int:
-        if self._layout != POSITIONS:
+        if self.layout != POSITIONS:
             return 0
         steps: Numbers = cython.cast(
             Numbers, self._numbers.reserve(4 * cython.cast(uint64, end - first))

@@ -19,14 +19,18 @@ cdef class Decompressor:
 cdef class Record:
     cdef readonly bytes row
     cdef bytes _block, _kept_frame
-    cdef uint32 _ordinal
+    cdef uint32 _slot
     cdef Decompressor _decompressor
+    cdef list _updates
 
     cpdef object id(self)
     cpdef dict document(self)
+    cdef Record updated(self, list updates)
     cdef Entry _entry(self) noexcept
     cdef bytes _frame(self)
-    cdef object _decode(self, bytes frame)
+    cdef bytes _packed(self, bytes frame)
+    cdef dict _decode(self, bytes frame)
+    cdef dict _with_updates(self, dict document)
 
 cdef class DocumentWriter:
     cdef readonly uint32 count
@@ -38,5 +42,5 @@ cdef class DocumentWriter:
     cpdef size_t size(self) noexcept
     cdef int _end_block(self) except -1
 
-cdef Record fetch(Stream starts, Stream blocks, uint32 ordinal, object cache, Buffer spill)
-cdef int prefetch_record(Stream starts, Stream blocks, uint32 ordinal, bint deep, Buffer spill) except -1
+cdef Record fetch(Stream starts, Stream blocks, uint32 slot, object cache, Buffer spill)
+cdef int prefetch_record(Stream starts, Stream blocks, uint32 slot, bint deep, Buffer spill) except -1

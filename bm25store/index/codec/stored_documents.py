@@ -3,7 +3,7 @@
 One stream holds the u32 offset of each document's block; another holds the blocks:
 
     varint           the size of the rest of the block
-    varint, varint   its first ordinal, and how many documents it has
+    varint, varint   its first slot, and how many documents it has
     for each:        varint (the id's size * 2 + 1 if it is an integer), the id as text,
                      and a varint for the size of its msgpack
     a zstd frame     of the msgpack, joined
@@ -13,7 +13,7 @@ from __future__ import annotations
 
 import cython
 from cython.cimports.bm25store.index.codec.stored_documents import Entry
-from cython.cimports.bm25store.schema.serialization import unpack_document
+from cython.cimports.bm25store.schema.serialization import unpack, unpack_document
 from cython.cimports.bm25store.storage.stream import Stream, expect, view
 from cython.cimports.bm25store.support.buffer import Buffer, read_varint
 from cython.cimports.bm25store.support.native import (
@@ -27,6 +27,8 @@ from cython.cimports.bm25store.support.native import (
 from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8
 
 from bm25store.index.codec import compression
+from bm25store.schema.serialization import packer
+from bm25store.schema.value_keys import root_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -81,6 +83,15 @@ class Record:
             self._kept_frame = frame
         return self._decode(frame)
 
+    def updated(self, updates: list) -> Record:
+        """With these changes of metadata (updates.py) laid over it. It may be shared, so a copy."""
+        if not updates:
+            return self
+        record: Record = Record.__new__(Record)
+        record._block, record._slot, record.row = self._block, self._slot, self.row
+        record._decompressor, record._updates = self._decompressor, updates
+        return record
+
     def _entry(self) -> Entry:
         block: Bytes = cython.cast(Bytes, cython.cast(cython.p_char, self._block))
         first: uint64 = 0
@@ -90,11 +101,11 @@ class Record:
         offset: uint64 = 0
         flagged: uint64 = 0
         size: uint64 = 0
-        ordinal: uint64
-        for ordinal in range(first, first + count):
+        slot: uint64
+        for slot in range(first, first + count):
             name: Bytes = read_varint(data, cython.address(flagged))
             data = read_varint(name + (flagged >> 1), cython.address(size))
-            if ordinal == self._ordinal:
+            if slot == self._slot:
                 found = Entry(name, flagged >> 1, flagged & 1, offset, size, 0)
             offset += size
         found.frame = data - block
@@ -103,9 +114,20 @@ class Record:
     def _frame(self) -> bytes:
         return self._decompressor.decompress(self._block[self._entry().frame :])
 
-    def _decode(self, frame: bytes) -> Any:
+    def _packed(self, frame: bytes) -> bytes:
         entry: Entry = self._entry()
-        return unpack_document(frame[entry.offset : entry.offset + entry.size], self.row)
+        return frame[entry.offset : entry.offset + entry.size]
+
+    def _decode(self, frame: bytes) -> dict:
+        return self._with_updates(unpack_document(self._packed(frame), self.row))
+
+    def _with_updates(self, document: dict) -> dict:
+        for root, packed in self._updates or ():
+            values: dict = unpack(packed)
+            for name in [name for name in document if root_of(name) == root and name not in values]:
+                del document[name]
+            document.update(values)
+        return document
 
 
 @cython.final
@@ -127,39 +149,41 @@ class Neighbours:
 
     def copy(self, record: Record, writer: DocumentWriter) -> None:
         entry: Entry = record._entry()
-        frame: bytes = self._frame_of(record)
-        packed: Bytes = cython.cast(Bytes, cython.cast(cython.p_char, frame)) + entry.offset
-        writer.add(entry.id, entry.id_size, entry.id_is_integer, packed, entry.size)
+        packed: bytes = record._packed(self._frame_of(record))
+        if record._updates:
+            packed = packer()(record._with_updates(unpack(packed)))
+        data: Bytes = cython.cast(Bytes, cython.cast(cython.p_char, packed))
+        writer.add(entry.id, entry.id_size, entry.id_is_integer, data, len(packed))
 
 
-def fetch(starts: Stream, blocks: Stream, ordinal: uint32, cache: Cache, spill: Buffer) -> Record:
+def fetch(starts: Stream, blocks: Stream, slot: uint32, cache: Cache, spill: Buffer) -> Record:
     """A record that has yet to be given its decompressor and its row."""
     offset: uint64 = cython.cast(
-        Loose32, view(cython.address(starts.chunks), 4 * ordinal, 4, spill)
+        Loose32, view(cython.address(starts.chunks), 4 * slot, 4, spill)
     ).value
     head: Bytes = view(
         cython.address(blocks.chunks), offset, min(5, blocks.chunks.size - offset), spill
     )
     size: uint64 = 0
     offset += read_varint(head, cython.address(size)) - head
-    record: Record = cache.entries.get((blocks, ordinal)) if size >= _SHARED_BYTES else None
+    record: Record = cache.entries.get((blocks, slot)) if size >= _SHARED_BYTES else None
     if record is None:
         record = Record.__new__(Record)
-        record._block, record._ordinal = blocks.read(offset, size), ordinal
+        record._block, record._slot = blocks.read(offset, size), slot
         if size >= _SHARED_BYTES:
-            cache.put((blocks, ordinal), record, size + record._entry().size)
+            cache.put((blocks, slot), record, size + record._entry().size)
     return record
 
 
 def prefetch_record(
-    starts: Stream, blocks: Stream, ordinal: uint32, deep: cython.bint, spill: Buffer
+    starts: Stream, blocks: Stream, slot: uint32, deep: cython.bint, spill: Buffer
 ) -> cython.int:
     """Ask for where the block's offset is or, if `deep`, for the block."""
     if deep:
-        start = cython.cast(Loose32, view(cython.address(starts.chunks), 4 * ordinal, 4, spill))
+        start = cython.cast(Loose32, view(cython.address(starts.chunks), 4 * slot, 4, spill))
         expect(cython.address(blocks.chunks), start.value, _BLOCK_BYTES // 2)
     else:
-        expect(cython.address(starts.chunks), 4 * ordinal, 4)
+        expect(cython.address(starts.chunks), 4 * slot, 4)
     return 0
 
 

@@ -6,8 +6,9 @@ One stream holds a `BlockStart` for each block of up to 32 keys; another holds t
     for each key:
         varint       bytes shared with the key before
         varint       the size of the rest, and then the rest
-        varint       documents * 4 + 2 if it has positions + 1 if it has skips
-        varint       the size of its postings; then, if flagged, of its positions, and its skips
+        varint       documents * 8 + 4 if it repeats in any + 2 if it has positions + 1 if skips
+        varint       the size of its postings
+        varints      if flagged: the size of its positions; its skips; occurrences less documents
 """
 
 import cython
@@ -101,6 +102,7 @@ class TermCursor:
 
         flagged: uint64 = 0
         skips: uint64 = 0
+        repeats: uint64 = 0
         self.list.start += self.list.size
         self.list.positions_start += self.list.positions_size
         self.list.positions_size = 0
@@ -111,7 +113,10 @@ class TermCursor:
             data = _varint(data, cython.address(self.list.positions_size))
         if flagged & 1:
             data = _varint(data, cython.address(skips))
-        self.list.count, self.list.skips = flagged >> 2, skips
+        if flagged & 4:
+            data = _varint(data, cython.address(repeats))
+        self.list.count, self.list.skips = flagged >> 3, skips
+        self.list.occurrences = self.list.count + repeats
         self._next = data
         return True
 
@@ -183,12 +188,15 @@ class TermWriter:
         self.terms.append_varint(size - shared)
         self.terms.append(key + shared, size - shared)
         flags: uint32 = 2 * (posting_list.positions_size > 0) + (posting_list.skips > 0)
-        self.terms.append_varint(posting_list.count << 2 | flags)
+        repeats: uint64 = posting_list.occurrences - posting_list.count
+        self.terms.append_varint(posting_list.count << 3 | 4 * (repeats > 0) | flags)
         self.terms.append_varint(posting_list.size)
         if posting_list.positions_size:
             self.terms.append_varint(posting_list.positions_size)
         if posting_list.skips:
             self.terms.append_varint(posting_list.skips)
+        if repeats:
+            self.terms.append_varint(repeats)
         memcpy(self._previous, key, size)
         self._previous_size = size
         self._in_block += 1

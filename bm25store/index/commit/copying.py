@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from bm25store.index.manifest import Manifest, empty_segment
+from bm25store.index.manifest import Manifest, owners
 from bm25store.index.merge import policy, steps
+from bm25store.index.streams import Streams
+from bm25store.index.structures.interface import Effort
 from bm25store.index.view import View
 from bm25store.storage import keys
 from bm25store.storage.write.staging import Staging
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 
     from bm25store.index.commit.pending import PendingCommit
     from bm25store.index.manifest import SegmentInfo
+    from bm25store.index.segment import Segment
     from bm25store.schema.settings import Settings
     from bm25store.storage.write.writing import Writing
 
@@ -30,7 +33,7 @@ def compact_into(view: View, target: Writing) -> None:
     first = 0
     for group in policy.compaction_groups(view.manifest.segments):
         inputs = _part(view, first, first + len(group))
-        manifest.segments += _merged(inputs, manifest.new_segment(), staging, thorough=True)
+        manifest.segments += _merged(inputs, manifest, staging, Effort.THOROUGH)
         first += len(group)
     _commit(staging, view.settings, manifest)
 
@@ -39,20 +42,22 @@ def copy_into(view: View, target: Writing) -> None:
     """The live documents and no trace of others, with the least work. Call it in a reading."""
     staging, manifest = Staging(target), Manifest().successor()
     for index, info in enumerate(view.manifest.segments):
-        if info.deleted:
+        if info.updates or policy.dead_share(info):
             inputs = _part(view, index, index + 1)
-            manifest.segments += _merged(inputs, manifest.new_segment(), staging, thorough=False)
+            manifest.segments += _merged(inputs, manifest, staging, Effort.TRACELESS)
         else:
-            manifest.segments.append(_copied(view, index, manifest.new_segment(), staging))
+            manifest.segments.append(_copied(info, view.segments[index], manifest, staging))
     _commit(staging, view.settings, manifest)
 
 
 def import_segments(view: View, pending: PendingCommit) -> None:
     """Append copies of another store's segments. Call it in a reading of `view`."""
-    for index, (segment, dead) in enumerate(zip(view.segments, view.deletes, strict=True)):
-        copy = _copied(view, index, pending.manifest.new_segment(), pending.staging)
-        totals = segment.field_totals(range(copy.documents))
-        pending.append(copy._replace(totals=totals), dead.bitmap if dead else None)
+    for info, segment, dead in zip(
+        view.manifest.segments, view.segments, view.deletes, strict=True
+    ):
+        copy = _copied(info, segment, pending.manifest, pending.staging)
+        totals = segment.field_totals(range(info.documents))
+        pending.append(copy._replace(deleted=0, totals=totals), dead.bitmap if dead else None)
 
 
 def _part(view: View, first: int, end: int) -> View:
@@ -60,27 +65,34 @@ def _part(view: View, first: int, end: int) -> View:
     return View(manifest, view.settings, view.segments[first:end], view.deletes[first:end])
 
 
-def _merged(inputs: View, id: int, staging: Staging, *, thorough: bool) -> Iterator[SegmentInfo]:
+def _merged(
+    inputs: View, manifest: Manifest, staging: Staging, effort: Effort
+) -> Iterator[SegmentInfo]:
     """One segment, or none if nothing is live."""
-    merge, done = steps.begin(inputs.manifest.segments, id), False
+    merge, done = steps.begin(inputs.manifest.segments, manifest.new_id()), False
     while inputs.documents and not done:
-        merge, done, _ = steps.advance(
-            merge, inputs, staging, steps.LARGEST_SLICE, thorough=thorough
-        )
+        with staging.reading():
+            merge, done, _ = steps.advance(merge, inputs, staging, manifest.new_id, effort=effort)
         staging.flush_if_large()
     if done:
         yield merge.output
 
 
-def _copied(view: View, index: int, id: int, staging: Staging) -> SegmentInfo:
-    info = view.manifest.segments[index]
-    copy = empty_segment(id, len(info.totals))
-    for number, stream in enumerate(view.segments[index].streams):
-        for offset in range(0, stream.size, _PIECE_BYTES):
-            piece = stream.read(offset, min(_PIECE_BYTES, stream.size - offset))
-            copy = steps.extend(staging, copy, {number: piece})
-            staging.flush_if_large()
-    return copy._replace(documents=info.documents, keys=info.keys, totals=info.totals)
+def _copied(
+    info: SegmentInfo, segment: Segment, manifest: Manifest, staging: Staging
+) -> SegmentInfo:
+    """The same streams under new ids."""
+    ids = {owner.id: manifest.new_id() for owner in owners(info)}
+    for owner in owners(info):
+        streams = Streams(segment.streams.file, owner.id, owner.streams)
+        for name, size in owner.streams.items():
+            for offset in range(0, size, _PIECE_BYTES):
+                piece = streams[name].read(offset, min(_PIECE_BYTES, size - offset))
+                staging.append(keys.stream_prefix(ids[owner.id], name), offset, piece)
+                staging.flush_if_large()
+    packs = [pack._replace(id=ids[pack.id]) for pack in info.packs]
+    updates = info.updates and info.updates._replace(id=ids[info.updates.id])
+    return info._replace(id=ids[info.id], packs=packs, updates=updates)
 
 
 def _commit(staging: Staging, settings: Settings, manifest: Manifest) -> None:

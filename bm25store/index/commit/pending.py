@@ -6,14 +6,16 @@ from contextlib import contextmanager
 
 from pyroaring import BitMap
 
-from bm25store.index import streams
+from bm25store.index import streams, updates
 from bm25store.index.commit import retirement
-from bm25store.index.manifest import Manifest, MergeInfo, SegmentInfo
+from bm25store.index.deletes import Deletes
+from bm25store.index.manifest import Manifest, MergeInfo, SegmentInfo, UpdatesInfo, owners
 from bm25store.index.merge import policy, steps
-from bm25store.index.segment import Deletes, Segment, open_segment
+from bm25store.index.segment import Segment, open_segment
+from bm25store.index.structures.interface import extend
 from bm25store.index.term_union import superseded
 from bm25store.index.view import View
-from bm25store.index.view_cache import CACHE_BYTES, view_cache_of
+from bm25store.index.view_cache import CACHE_BYTES, deletes_prefix, view_cache_of
 from bm25store.schema import serialization
 from bm25store.storage import keys
 from bm25store.storage.write.staging import Staging
@@ -21,7 +23,7 @@ from bm25store.support.cache import Cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Iterable, Iterator, Sequence
 
     from bm25store.schema.settings import Settings
     from bm25store.storage.write.writing import Writing
@@ -39,15 +41,18 @@ class PendingCommit:
         with self.staging.reading() as reading:
             self._view_cache = view_cache_of(reading)
             self.base = self._view_cache.view(reading)
-            first_unused = keys.segment_prefix(self.base.manifest.next_segment)
-            unpublished = reading.tree.keys(keys.SEGMENTS, first_unused)
+            self.staging.first_unpublished = self.base.manifest.next_id
+            first_unused = keys.id_prefix(self.base.manifest.next_id)
+            unpublished = reading.tree.keys(keys.STREAMS, first_unused)
         if unpublished:  # by a writer that crashed or rolled back
             turn.write({}, {key[: len(first_unused)] for key in unpublished})
         self.manifest: Manifest = self.base.manifest.successor()
         self.manifest.retired = retirement.remove_unread(self.base.manifest, self.staging)
         self._untouched = self.manifest.copy()
         self.settings: Settings = self.base.settings
-        self._open: dict[int, Segment] = {segment.id: segment for segment in self.base.segments}
+        self._open: dict[int, Segment] = {
+            segment.info.id: segment for segment in self.base.segments
+        }
         self._deletes: dict[int, Deletes] = {
             info.id: dead
             for info, dead in zip(self.manifest.segments, self.base.deletes, strict=True)
@@ -71,7 +76,8 @@ class PendingCommit:
     def _segment(self, info: SegmentInfo) -> Segment:
         if info.id not in self._open:
             self._open[info.id] = open_segment(self.staging.turn.file, info, self._own_cache)
-        return self._open[info.id]
+        segment = self._open[info.id] = self._open[info.id].as_of(info)
+        return segment
 
     def append(self, info: SegmentInfo, deleted: BitMap | None = None) -> None:
         """Take in a segment whose streams are staged, and whose totals count every document."""
@@ -95,6 +101,26 @@ class PendingCommit:
         self._deletes[info.id] = Deletes(dead, info.documents)
         self._deletes_changed.add(info.id)
 
+    def update(self, view: View, numbers: BitMap, root: str, values: bytes) -> None:
+        """Give some documents the packed `values`, in place of all their keys of that root."""
+        for index, ordinals in view.by_segment(numbers):
+            self._add_updates(index, [(root, values, ordinals)])
+
+    def _add_updates(self, index: int, entries: list[updates.Entry]) -> None:
+        """Streams never change, so all of the segment's are written again under a new id."""
+        info = self.manifest.segments[index]
+        data, count = updates.packed(entries), len(entries)
+        if info.updates is not None:
+            with self.staging.reading() as reading:
+                stream = streams.Streams(reading.file, info.updates.id, info.updates.streams)[
+                    updates.UPDATES
+                ]
+                data, count = stream.read(0, stream.size) + data, info.updates.entries + count
+            self._retire([info.updates.id])
+        id = self.manifest.new_id()
+        sizes = extend(self.staging, id, {}, {updates.UPDATES: data})
+        self.manifest.segments[index] = info._replace(updates=UpdatesInfo(id, count, sizes))
+
     def settle(self) -> None:
         """Apply replacements, and drop segments that have nothing left."""
         if self._settled < len(self.manifest.segments):
@@ -103,31 +129,29 @@ class PendingCommit:
             if replaced:
                 self.delete(view, replaced)
         busy = self._merging()
-        self._retire(
-            [
-                info.id
-                for info in self.manifest.segments
-                if info.deleted == info.documents and info.id not in busy
-            ]
-        )
+        emptied = [
+            info
+            for info in self.manifest.segments
+            if info.deleted == info.documents and info.id not in busy
+        ]
+        if emptied:
+            self.manifest.segments = [i for i in self.manifest.segments if i not in emptied]
+            self._retire(owner.id for info in emptied for owner in owners(info))
+        self._settled = len(self.manifest.segments)
 
     def clear(self) -> None:
-        unfinished = [merge.output.id for merge in self.manifest.merges]
-        self.manifest.merges = []
-        self._retire(unfinished + [info.id for info in self.manifest.segments])
+        self._retire(self.manifest.in_use())
+        self.manifest.segments, self.manifest.merges, self._settled = [], [], 0
 
-    def _retire(self, ids: list[int]) -> None:
-        if ids:
-            self.manifest.segments = [info for info in self.manifest.segments if info.id not in ids]
-        for segment in ids:
-            if segment < self.base.manifest.next_segment:
-                self.manifest.retired.append(segment)
-            else:  # no reader has ever seen it
-                self.staging.remove_unread(segment)
-            self._open.pop(segment, None)
-            self._deletes.pop(segment, None)
-            self._deletes_changed.discard(segment)
-        self._settled = len(self.manifest.segments)
+    def _retire(self, ids: Iterable[int]) -> None:
+        for id in ids:
+            if id < self.staging.first_unpublished:
+                self.manifest.retired.append(id)
+            else:
+                self.staging.remove(keys.id_prefix(id))
+            self._open.pop(id, None)
+            self._deletes.pop(id, None)
+            self._deletes_changed.discard(id)
 
     def _merging(self) -> set[int]:
         return {segment for merge in self.manifest.merges for segment in merge.inputs}
@@ -146,7 +170,7 @@ class PendingCommit:
             budget -= self._advance_merge(budget)
 
     def _begin_merge(self, inputs: list[SegmentInfo]) -> MergeInfo:
-        merge = steps.begin(inputs, self.manifest.new_segment())
+        merge = steps.begin(inputs, self.manifest.new_id())
         frozen = [
             self._deletes[info.id].bitmap.serialize() if info.deleted else None for info in inputs
         ]
@@ -157,18 +181,16 @@ class PendingCommit:
         merge = self.manifest.merges.pop()
         first = [info.id for info in self.manifest.segments].index(merge.inputs[0])
         infos = self.manifest.segments[first : first + len(merge.inputs)]
-        spent, done = 0, False
         with self.staging.reading() as reading:
+            frozen = serialization.unpack(reading.blob(_frozen_deletes(merge)))
             deletes = [
-                frozen and Deletes(BitMap.deserialize(frozen), info.documents)
-                for info, frozen in zip(
-                    infos, serialization.unpack(reading.blob(_frozen_deletes(merge))), strict=True
-                )
+                bitmap and Deletes(BitMap.deserialize(bitmap), info.documents)
+                for info, bitmap in zip(infos, frozen, strict=True)
             ]
-            inputs = self.view_of(infos, deletes)
-            while not done and spent < min(budget, steps.LARGEST_SLICE):
-                merge, done, work = steps.advance(merge, inputs, self.staging, budget - spent)
-                spent += work
+            inputs = self.view_of(list(map(_first_updates, infos, merge.updates)), deletes)
+            merge, done, spent = steps.advance(
+                merge, inputs, self.staging, self.manifest.new_id, budget
+            )
         if done:
             self._publish_merge(merge, first, inputs)
         else:
@@ -177,17 +199,27 @@ class PendingCommit:
         return spent
 
     def _publish_merge(self, merge: MergeInfo, first: int, inputs: View) -> None:
-        kept = inputs.live()
-        since = BitMap()
-        for segment, base in zip(merge.inputs, inputs.bases, strict=True):
-            if segment in self._deletes:
-                since |= self._deletes[segment].bitmap.shift(base) & kept
+        """The output takes its inputs' place, with what has happened to them since it was begun."""
+        infos = self.manifest.segments[first : first + len(merge.inputs)]
+        deleted, entries = BitMap(), []
+        for info, base, dead, folded in zip(
+            infos, inputs.bases, inputs.deletes, merge.updates, strict=True
+        ):
+            if info.deleted > (len(dead.bitmap) if dead else 0):
+                deleted |= _renumbered(self._deletes[info.id].bitmap, base, inputs)
+            if info.updates is not None and info.updates.entries > folded:
+                with self.staging.reading():
+                    later = self._segment(info).updates().entries[folded:]
+                entries += [(*entry[:2], _renumbered(entry[2], base, inputs)) for entry in later]
         self.staging.remove(_frozen_deletes(merge))
-        self._retire(merge.inputs)
-        self.manifest.segments.insert(first, merge.output)
-        self._settled += 1
-        if since:
-            self.delete_ordinals(first, BitMap([kept.rank(number) - 1 for number in since]))
+        passed_on = {pack.id for pack in merge.output.packs}
+        self._retire(o.id for info in infos for o in owners(info) if o.id not in passed_on)
+        self.manifest.segments[first : first + len(infos)] = [merge.output]
+        self._settled = len(self.manifest.segments)
+        if entries:
+            self._add_updates(first, entries)
+        if deleted:
+            self.delete_ordinals(first, deleted)
         self.settle()
 
     def commit(self) -> None:
@@ -201,7 +233,7 @@ class PendingCommit:
         for segment in self._deletes_changed:
             bitmap = self._deletes[segment].bitmap.copy()
             bitmap.run_optimize()
-            self.staging.put_blob(keys.stream_prefix(segment, streams.DELETES), bitmap.serialize())
+            self.staging.put_blob(deletes_prefix(segment), bitmap.serialize())
         self.staging.put_blob(keys.MANIFEST, manifest.pack())
         tree = self.staging.commit()
         if self.settings is self.base.settings:
@@ -211,3 +243,14 @@ class PendingCommit:
 
 def _frozen_deletes(merge: MergeInfo) -> bytes:
     return keys.stream_prefix(merge.output.id, streams.MERGE_DELETES)
+
+
+def _first_updates(info: SegmentInfo, entries: int) -> SegmentInfo:
+    kept = info.updates._replace(entries=entries) if info.updates and entries else None
+    return info._replace(updates=kept)
+
+
+def _renumbered(ordinals: BitMap, base: int, inputs: View) -> BitMap:
+    """From one input's to the output's."""
+    kept = inputs.live()
+    return BitMap([kept.rank(number) - 1 for number in ordinals.shift(base) & kept])

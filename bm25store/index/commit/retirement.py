@@ -1,4 +1,4 @@
-"""Removing the segments that are out of use, once nobody reads them.
+"""Removing the segments, packs and updates that are out of use, once nobody reads them.
 
 Never in the commit that retires them, since a reader may take hold of them until it is visible.
 """
@@ -16,20 +16,20 @@ if TYPE_CHECKING:
 
 
 def remove_unread(committed: Manifest, staging: Staging) -> list[int]:
-    """Returns the retired segments that have to stay."""
+    """Returns the retired ids that have to stay."""
     staying: list[int] = []
     if not committed.retired:
         return staying
     with staging.reading() as reading:
-        for segment in committed.retired:
-            prefix = keys.stream_prefix(segment, streams.LAST_STATE)
+        for id in committed.retired:
+            prefix = keys.stream_prefix(id, streams.LAST_STATE)
             is_noted = bool(reading.blob_mark(prefix))
             last = int.from_bytes(reading.blob(prefix)) if is_noted else committed.state - 1
-            # A state's number is above the ids of its segments.
-            if not reading.file.shared.is_taken(STATES + segment + 1, STATES + last):
-                staging.remove_unread(segment)
+            # A state's number is above all its ids.
+            if not reading.file.shared.is_taken(STATES + id + 1, STATES + last):
+                staging.remove(keys.id_prefix(id), is_unread=True)
                 continue
-            staying.append(segment)
+            staying.append(id)
             if not is_noted:  # or readers of later states would seem to need it too
                 staging.put_blob(prefix, last.to_bytes(8))
     return staying

@@ -8,11 +8,10 @@ from itertools import islice, repeat
 from pyroaring import BitMap
 
 from bm25store.errors import DocumentError
-from bm25store.index import streams
 from bm25store.index.batch.batch import Batch
 from bm25store.index.commit.pending import PendingCommit
-from bm25store.index.manifest import empty_segment
-from bm25store.index.merge import steps
+from bm25store.index.pack import VECTORS
+from bm25store.index.structures import registry
 from bm25store.schema import serialization, vector_input
 from bm25store.schema.validation import refusal, require_id, require_text, searchable_text
 from bm25store.schema.value_keys import Unstorable
@@ -25,10 +24,10 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     from bm25store.analysis.analyzers import Analyzer
+    from bm25store.index.structures.interface import NewSegment
     from bm25store.index.view import View
     from bm25store.schema.serialization import Document
 
-    Encoded = dict[int, bytes | memoryview]
     Step = TypeVar("Step", bound=Callable[..., object])
 
 # Every commit may do this much merging, about 6 ms, plus a share for what it wrote. The share
@@ -64,7 +63,7 @@ class Writer:
         self._analyzer, self._embed = analyzer, embed
         self._batch = Batch(pending.settings, analyzer)
         self._batch_deleted = BitMap()
-        self._encoding: tuple[Batch, BitMap] | None = None
+        self._encoding: BitMap | None = None  # the deleted ordinals of the encoder's batch
         self._encoder = Worker()
         self._merge_budget = _MERGE_BUDGET
         self._unmerged = 0
@@ -188,15 +187,15 @@ class Writer:
         if batch.documents.size < _WORTH_THREADS:
             self._collect()
             batch.stem()
-            self._append(batch, deleted, batch.encode_terms() | batch.documents.encode())
+            self._append(registry.write(batch), deleted)
             self.pending.staging.flush_if_large()
             return
         if self._append_encoded():
             self.pending.staging.start_flush()
         batch.documents.start_compressing(1)
         batch.stem()
-        self._encoder.start(batch.encode_terms)
-        self._encoding = (batch, deleted)
+        self._encoder.start(registry.write, batch)
+        self._encoding = deleted
 
     @_step
     def _collect(self) -> None:
@@ -209,18 +208,12 @@ class Writer:
         """Wait for the batch that is being encoded, if there is one."""
         if self._encoding is None:
             return False
-        batch, deleted = self._encoding
-        self._encoding = None
-        self._append(batch, deleted, self._encoder.wait() | batch.documents.encode())
+        deleted, self._encoding = self._encoding, None
+        self._append(self._encoder.wait(), deleted)
         return True
 
-    def _append(self, batch: Batch, deleted: BitMap, encoded: Encoded) -> None:
-        totals = batch.totals()
-        info = empty_segment(self.pending.manifest.new_segment(), len(totals))
-        info = steps.extend(self.pending.staging, info, encoded)
-        self.pending.append(
-            info._replace(documents=batch.count, keys=batch.keys, totals=totals), deleted
-        )
+    def _append(self, new: NewSegment, deleted: BitMap) -> None:
+        self.pending.append(new.stage(self.pending.staging, self.pending.manifest.new_id), deleted)
         self._unmerged += 1
 
     def _drain(self) -> None:
@@ -230,7 +223,8 @@ class Writer:
     @_step
     def _merge(self) -> None:
         self._drain()
-        self.pending.merge(self._merge_budget)
+        if not self._lacks_vectors():  # or rows would be joined to documents that have none
+            self.pending.merge(self._merge_budget)
         self._merge_budget, self._unmerged = _MERGE_BUDGET, 0
 
     # Finding and deleting
@@ -281,14 +275,26 @@ class Writer:
         self.pending.delete(view, numbers)
         self._merge_budget += _MERGE_BUDGET_PER_DELETE * len(numbers)
 
+    @_step
+    def update_numbers(self, view: View, numbers: BitMap, root: str, values: Document) -> None:
+        """Replace some documents' metadata of one root, leaving their text, vectors and order.
+
+        `values` are all the keys with that root that they are to have; the root is no field's, and
+        is not reserved.
+        """
+        self.pending.update(view, numbers, root, serialization.packer()(values))
+
+    def _lacks_vectors(self) -> bool:
+        """Whether the store has vectors, and some segment with live documents does not."""
+        self.pending.settle()
+        return self.pending.settings.dimension is not None and any(
+            info.deleted < info.documents and VECTORS not in info.packs[0].streams
+            for info in self.pending.manifest.segments
+        )
+
     def commit(self) -> None:
         self._drain()
-        self.pending.settle()
-        dimension = self.pending.settings.dimension
-        if dimension and any(
-            info.deleted < info.documents and not info.sizes[streams.VECTORS]
-            for info in self.pending.manifest.segments
-        ):
+        if self._lacks_vectors():
             raise DocumentError(
                 "the documents already in the store have no vectors, and all must have one or "
                 "none; open it with embed= and call rebuild(), or replace them all in one add"

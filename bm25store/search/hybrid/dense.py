@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from bm25store.extras import needs_extra
-from bm25store.index import streams
 from bm25store.storage.keys import CHUNK_BYTES
 
 with needs_extra("vectors"):
@@ -12,21 +11,23 @@ with needs_extra("vectors"):
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from array import array
+    from collections.abc import Iterator
 
     from numpy.typing import NDArray
     from pyroaring import BitMap
 
-    from bm25store.index.segment import Segment
+    from bm25store.index.pack import Pack
     from bm25store.index.view import View
     from bm25store.search.searcher import Ranking
     from bm25store.storage.stream import Stream
+    from bm25store.support.cache import Cache
 
     Floats = NDArray[np.float32]
     Numbers = NDArray[np.uint32]
 
 # More than single precision can be wrong by, over the most dimensions allowed.
 _ROUNDING = 1e-4
-# Below this share of a segment, the allowed rows are copied out instead of all being read.
+# Below this share of a pack, the allowed rows are copied out instead of all being read.
 _SPARSE = 0.25
 _GATHER_BYTES = 1 << 20
 
@@ -42,37 +43,48 @@ def nearest(view: View, query: array[float], k: int, allowed: BitMap) -> Ranking
     exact /= np.linalg.norm(exact) or 1
     unit = exact.astype(np.float32)
     ranking: Ranking = []
-    for index, bitmap in view.by_segment(allowed) if k else ():
-        segment = view.segments[index]
-        stream = segment.streams[streams.VECTORS]
-        ordinals = np.frombuffer(bitmap.to_array(), dtype=np.uint32)
-        if len(ordinals) > k:
-            sparse = len(ordinals) < _SPARSE * segment.documents
-            rough = (
-                _gathered(stream, ordinals, unit) if sparse else _scanned(segment, unit)[ordinals]
-            )
-            ordinals = ordinals[rough >= np.partition(rough, -k)[-k] - _ROUNDING]
-        scores = _gathered(stream, ordinals, exact)
+    for pack, cache, numbers, slots in _by_pack(view, allowed) if k else ():
+        if len(slots) > k:
+            if len(slots) < _SPARSE * pack.slots:
+                rough = _gathered(pack.vectors, slots, unit)
+            else:
+                rough = _scanned(pack.vectors, cache, unit)[slots]
+            chosen = rough >= np.partition(rough, -k)[-k] - _ROUNDING
+            numbers, slots = numbers[chosen], slots[chosen]
+        scores = _gathered(pack.vectors, slots, exact)
         best = np.argsort(-scores, kind="stable")[:k]
-        ranking += zip(
-            (ordinals[best] + view.bases[index]).tolist(), scores[best].tolist(), strict=True
-        )
+        ranking += zip(numbers[best].tolist(), scores[best].tolist(), strict=True)
         ranking.sort(key=lambda pair: -pair[1])
         del ranking[k:]
     return ranking
 
 
-def _scanned(segment: Segment, unit: Floats) -> Floats:
-    key = segment.streams[streams.VECTORS]
-    matrix: _Matrix | None = segment.cache.entries.get(key)
+def _by_pack(view: View, allowed: BitMap) -> Iterator[tuple[Pack, Cache, Numbers, Numbers]]:
+    """Each pack that has any of these documents, with their numbers and their slots."""
+    for index, bitmap in view.by_segment(allowed):
+        segment, first = view.segments[index], 0
+        ordinals = np.frombuffer(bitmap.to_array(), dtype=np.uint32)
+        for number, info in enumerate(segment.info.packs):
+            start, end = ordinals.searchsorted(np.array([first, first + info.held], np.uint32))
+            if start < end:
+                here = ordinals[start:end]
+                slots = here - np.uint32(first)
+                if segment.slots.size:
+                    slots = np.frombuffer(segment.slots.rows(here.tobytes(), 4), np.uint32)
+                yield segment.pack(number), segment.cache, here + view.bases[index], slots
+            first += info.held
+
+
+def _scanned(stream: Stream, cache: Cache, unit: Floats) -> Floats:
+    matrix: _Matrix | None = cache.entries.get(stream)
     if matrix is None:
-        matrix = _Matrix(key, len(unit))
-        segment.cache.put(key, matrix, matrix.own_bytes)
+        matrix = _Matrix(stream, len(unit))
+        cache.put(stream, matrix, matrix.own_bytes)
     return matrix.cosines(unit)
 
 
 class _Matrix:
-    """A segment's rows: views of those that lie within a chunk, and copies of those that cross.
+    """A pack's rows: views of those that lie within a chunk. The others are copied for each query.
 
     The views point into a map, and hold for as long as the stream does.
     """
@@ -83,18 +95,21 @@ class _Matrix:
         offsets = np.arange(0, stream.size, row_bytes)
         chunks = offsets // CHUNK_BYTES
         crosses = chunks != (offsets + row_bytes - 1) // CHUNK_BYTES
-        crossing = stream.rows(np.flatnonzero(crosses).astype(np.uint32).tobytes(), row_bytes)
         _, firsts, counts = np.unique(chunks[~crosses], return_index=True, return_counts=True)
         places = zip(offsets[~crosses][firsts].tolist(), (counts * row_bytes).tolist(), strict=True)
-        pieces: list[bytes | memoryview] = [*(stream.borrow(*place) for place in places), crossing]
-        self._blocks = [np.frombuffer(data, np.float32).reshape(-1, width) for data in pieces]
+        self._blocks = [
+            np.frombuffer(stream.borrow(*place), np.float32).reshape(-1, width) for place in places
+        ]
         self._inverse_norms = np.concatenate([block[:, -1] for block in self._blocks])
-        self._order = np.argsort(np.argsort(crosses, kind="stable")).astype(np.uint32)
-        self.own_bytes = len(crossing) + 9 * len(offsets) + 700 * len(self._blocks)
+        self._whole, self._crossing = ~crosses, np.flatnonzero(crosses).astype(np.uint32)
+        self.own_bytes = 5 * len(offsets) + 700 * len(self._blocks)
 
     def cosines(self, unit: Floats) -> Floats:
         products = np.concatenate([block.dot(unit) for block in self._blocks])
-        cosines: Floats = (products * self._inverse_norms)[self._order]
+        cosines = np.empty(len(self._whole), np.float32)
+        cosines[self._whole] = products * self._inverse_norms
+        if len(self._crossing):
+            cosines[self._crossing] = _gathered(self._stream, self._crossing, unit)
         return cosines
 
 

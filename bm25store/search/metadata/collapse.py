@@ -5,8 +5,7 @@ from __future__ import annotations
 from pyroaring import BitMap
 
 from bm25store.schema import value_keys
-from bm25store.search.metadata.columns import in_ranges
-from bm25store.search.metadata.filters import metadata_prefix
+from bm25store.search.metadata.key_values import KeyValues
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +29,7 @@ def collapsed(
     then has all of those, and enough others for `collapsed_hits` to keep k whatever the order.
     """
     view = searcher.view
-    prefix = metadata_prefix(view, key, "collapse on")
+    values = KeyValues(view, key, "collapse on")
     claims = _Claims()
     claims.admit_in_any_order([_values(view.record(n).document(), key) for n, _ in unsettled])
     kept, read = list(unsettled), unsettled
@@ -39,7 +38,7 @@ def collapsed(
     while claims.kept < k:
         if read:
             ranges = [(value, value + b"\0") for value in claims.taken - ruled_out]
-            passed = BitMap(number for number, _ in read) | in_ranges(view, prefix, ranges)
+            passed = BitMap(number for number, _ in read) | values.within(ranges)
             searcher.allowed = searcher.visible() - passed
             ruled_out |= claims.taken
         read = ranked(depth)

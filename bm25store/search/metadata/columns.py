@@ -1,14 +1,20 @@
-"""Metadata by document, for facets, sorting and wide ranges.
+"""Ranges, counts and order from the segments' own postings and columns.
 
-The file holds only each value's documents. A key's column is turned out of those on first use
-and cached, so thousands of keys cost nothing until they are asked for.
+Values go in and out encoded, as the part of their key that follows the path's `prefix`.
 """
 
 from __future__ import annotations
 
 import cython
-from cython.cimports.bm25store.index.codec.bitpacking import set_bits
 from cython.cimports.bm25store.index.codec.bitsets import Bitset, bitset_of, word_of
+from cython.cimports.bm25store.index.codec.columns import (
+    ROW_WORDS,
+    ROWS,
+    Block,
+    Column,
+    Extra,
+    keys_between,
+)
 from cython.cimports.bm25store.index.codec.postings import Cursor
 from cython.cimports.bm25store.index.codec.term_dictionary import TermCursor
 from cython.cimports.bm25store.index.segment import Segment
@@ -17,167 +23,48 @@ from cython.cimports.bm25store.search.matching.match_sets import remove_dead
 from cython.cimports.bm25store.search.ranking.top_heap import TopHeap
 from cython.cimports.bm25store.support.buffer import Buffer
 from cython.cimports.bm25store.support.native import (
-    Bytes,
+    Loose32,
     Numbers,
     Words,
     count_ones,
     trailing_zeros,
     uint8,
+    uint16,
     uint32,
     uint64,
 )
-from cython.cimports.libc.string import memcmp, memset
+from cython.cimports.libc.string import memset
 
-from bm25store.index.codec.stored_documents import Neighbours
-from bm25store.schema.value_keys import NONE, NUMBER, OTHER, values_at
+from bm25store import limits
+from bm25store.index.codec.columns import BLOCKS, HEADS
+from bm25store.schema.value_keys import OTHER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from pyroaring import BitMap
 
 # A range of more values than this is answered from the column instead of their lists.
 _FEW_VALUES = cython.declare(uint32, 24)
-_INTEGERS = cython.declare(uint8, 1)
-_FLOATS = cython.declare(uint8, 2)
 _NOBODY = cython.declare(uint32, 0xFFFFFFFF)
-
-
-@cython.final
-@cython.cclass
-class _Column:
-    """One key in one segment. Values are ranked from 1 in order; 0 stands for none.
-
-    `lowest` is each document's lowest rank. Its other ranks, and any None, which does not
-    sort, are (ordinal, rank) pairs in `others`.
-    """
-
-    first: uint32  # the dictionary's number for rank 1
-    values: uint32
-    lowest: Buffer
-    highest: Buffer
-    others: Buffer
-    uniform: Buffer  # a byte for each 64 documents: whether they share their lowest rank
-    number_types: Buffer  # a byte for each document: `_INTEGERS` and `_FLOATS`, once it is read
-
-    def __init__(self, segment: Segment, prefix: bytes) -> None:
-        self.lowest, self.others = Buffer(), Buffer()
-        lowest: Numbers = cython.cast(Numbers, self.lowest.zeroed(4 * (segment.documents + 63)))
-        terms: TermCursor = _terms_of(segment)
-        self.values = _between(terms, prefix, prefix + OTHER)
-        self.first = terms.number
-        cursor: Cursor = Cursor()
-        rank: uint32
-        ordinal: uint32
-        nones: uint32 = self.values and terms.current() == prefix + NONE
-        for rank in range(1, self.values + 1):
-            cursor.open(cython.address(terms.list))
-            while cursor.block < cursor.blocks:
-                documents: Numbers = cursor.documents()
-                for ordinal in documents[: cursor.count]:
-                    if lowest[ordinal] or rank <= nones:
-                        self.others.append32(ordinal)
-                        self.others.append32(rank)
-                    else:
-                        lowest[ordinal] = rank
-                cursor.block += 1
-            terms.advance()
-
-        self.uniform, self.number_types = Buffer(), Buffer()
-        self.number_types.zeroed(segment.documents)
-        for ordinal in range(0, segment.documents, 64):
-            self.uniform.extend(1)[0] = not memcmp(lowest + ordinal, lowest + ordinal + 1, 4 * 63)
-        self.highest = self.lowest
-        if self.others.size:
-            self.highest = Buffer()
-            self.highest.append(self.lowest.data, self.lowest.size)
-        pairs: Numbers = cython.cast(Numbers, self.others.data)
-        index: cython.size_t
-        for index in range(self.others.size // 8):
-            if pairs[2 * index + 1] > nones:
-                cython.cast(Numbers, self.highest.data)[pairs[2 * index]] = pairs[2 * index + 1]
-
-    @cython.cfunc
-    @cython.exceptval(check=False)
-    def mark(
-        self, first_rank: uint32, count: uint32, words: Words, documents: uint32
-    ) -> cython.void:
-        """Set the bit of each document that has one of `count` ranks in a row."""
-        inside = cython.declare(uint8[64])
-        word: uint32
-        bit: cython.size_t
-        for word in range((documents + 63) // 64):
-            ranks: Numbers = cython.cast(Numbers, self.lowest.data) + 64 * word
-            for bit in range(64):
-                inside[bit] = ranks[bit] - first_rank < count
-            words[word] |= word_of(inside)
-        pairs: Numbers = cython.cast(Numbers, self.others.data)
-        for bit in range(self.others.size // 8):
-            chosen: uint64 = pairs[2 * bit + 1] - first_rank < count
-            words[pairs[2 * bit] >> 6] |= chosen << (pairs[2 * bit] & 63)
-
-    @cython.cfunc
-    @cython.exceptval(check=False)
-    def count(self, words: Words, counts: Numbers) -> cython.void:
-        """Add one to the count of each rank that each of these documents has."""
-        index: cython.size_t
-        for index in range(self.uniform.size):
-            word: uint64 = words[index]
-            ranks: Numbers = cython.cast(Numbers, self.lowest.data) + 64 * index
-            if word and self.uniform.data[index]:  # neighbours often come from one source
-                counts[ranks[0]] += count_ones(word)
-                continue
-            while word:
-                counts[ranks[trailing_zeros(word)]] += 1
-                word &= word - 1
-        pairs: Numbers = cython.cast(Numbers, self.others.data)
-        for index in range(self.others.size // 8):
-            ordinal: uint32 = pairs[2 * index]
-            counts[pairs[2 * index + 1]] += (words[ordinal >> 6] >> (ordinal & 63)) & 1
-
-    @cython.cfunc
-    def first_holders(self, words: Words, counts: Numbers, out: Buffer) -> Numbers:
-        """By rank, the first of these documents that has it. `counts` is what `count` gave."""
-        firsts: Numbers = cython.cast(Numbers, out.reserve(4 * (self.values + 1)))
-        memset(firsts, 0xFF, 4 * (self.values + 1))
-        unmet: uint32 = 0
-        index: cython.size_t
-        for index in range(self.values + 1):
-            unmet += counts[index] != 0
-        ranks: Numbers = cython.cast(Numbers, self.lowest.data)
-        ordinal: uint32
-        for index in range(self.uniform.size):
-            word: uint64 = words[index] if unmet else 0
-            while word:
-                ordinal = 64 * index + trailing_zeros(word)
-                if firsts[ranks[ordinal]] == _NOBODY:
-                    firsts[ranks[ordinal]] = ordinal
-                    unmet -= 1
-                word = 0 if self.uniform.data[index] else word & (word - 1)
-        pairs: Numbers = cython.cast(Numbers, self.others.data)
-        for index in range(self.others.size // 8):
-            ordinal = pairs[2 * index]
-            if (words[ordinal >> 6] >> (ordinal & 63)) & 1:
-                firsts[pairs[2 * index + 1]] = min(firsts[pairs[2 * index + 1]], ordinal)
-        return firsts
+_ONE = cython.declare(uint64, 1)
+_ORDERED = cython.declare(cython.Py_ssize_t, limits.ORDERED_BYTES)
 
 
 def in_ranges(view: View, prefix: bytes, ranges: list) -> BitMap:
-    """The live documents with a value in any [low, high), which continue a key's `prefix`."""
+    """The live documents with a value in any [low, high)."""
     bitset: Bitset = Bitset(view.size)
     cursor: Cursor = Cursor()
     part: uint32
     _: uint32
     for part in range(view.count):
-        terms: TermCursor = _terms_of(view.segments[part])
+        segment: Segment = view.segments[part]
+        terms: TermCursor = segment.terms()
         base: uint32 = view.parts[part].base
         for low, high in ranges:
-            count: uint32 = _between(terms, prefix + low, prefix + high)
+            count: uint32 = keys_between(terms, prefix + low, prefix + high)
             if count > _FEW_VALUES and high <= OTHER:
-                column: _Column = _column(view.segments[part], prefix)
-                rank: uint32 = terms.number - column.first + 1
-                column.mark(rank, count, bitset.words + base // 64, view.parts[part].documents)
+                column: Column = _column(segment, prefix)
+                _mark(column, terms.number - column.first + 1, count, bitset.words + base // 64)
                 continue
             for _ in range(count):
                 cursor.open(cython.address(terms.list))
@@ -188,149 +75,240 @@ def in_ranges(view: View, prefix: bytes, ranges: list) -> BitMap:
 
 
 def is_single_valued(view: View, prefix: bytes) -> bool:
-    for segment in view.segments:
-        column: _Column = _column(segment, prefix)
-        if column.others.size:
-            return False
-    return True
+    return not any(_column(segment, prefix).has_extras for segment in view.segments)
 
 
 def value_counts(
-    view: View, prefix: bytes, documents: BitMap
+    view: View, prefix: bytes, documents: BitMap, types: bytes
 ) -> tuple[dict[bytes, int], dict[bytes, int]]:
-    """By each value's encoding: how many of the documents have it and, for a number, the first."""
+    """By value: how many of the documents have it and, if it is long or of `types`, the first."""
     bitset: Bitset = bitset_of(documents, view.size)
     totals: dict = {}
     holders: dict = {}
     memory: Buffer = Buffer()
     holder_memory: Buffer = Buffer()
-    number_kind: uint8 = NUMBER[0]
     part: uint32
-    index: uint32
+    rank: uint32
     for part in range(view.count):
-        column: _Column = _column(view.segments[part], prefix)
+        segment: Segment = view.segments[part]
+        column: Column = _column(segment, prefix)
         words: Words = bitset.words + view.parts[part].base // 64
         counts: Numbers = cython.cast(Numbers, memory.zeroed(4 * (column.values + 1)))
-        column.count(words, counts)
+        _count(column, words, counts)
         firsts: Numbers = cython.NULL
-        terms: TermCursor = _terms_of(view.segments[part])
-        for index in range(1, column.values + 1):
-            if counts[index]:
-                value: bytes = _value(terms, column, index, len(prefix))
-                totals[value] = totals.get(value, 0) + counts[index]
-                if value[0] == number_kind:
+        terms: TermCursor = segment.terms()
+        for rank in range(1, column.values + 1):
+            if counts[rank]:
+                value: bytes = _value(terms, column, rank, len(prefix))
+                totals[value] = totals.get(value, 0) + counts[rank]
+                kind: uint8 = value[0]
+                if kind in types or len(value) > _ORDERED:
                     if not firsts:
-                        firsts = column.first_holders(words, counts, holder_memory)
-                    holders.setdefault(value, view.parts[part].base + firsts[index])
+                        firsts = _first_holders(column, words, counts, holder_memory)
+                    holders.setdefault(value, view.parts[part].base + firsts[rank])
     return totals, holders
-
-
-def float_holders(view: View, prefix: bytes, key: Any, numbers: list) -> dict[int, bool]:
-    """For each of these documents that has a float under the key, whether it has no integer there.
-
-    The index cannot tell 1 from 1.0, so each document is read, once.
-    """
-    only_floats: dict = {}
-    columns: list = [_column(segment, prefix) for segment in view.segments]
-    neighbours = Neighbours()
-    number: uint32
-    for number in sorted(numbers):
-        part: uint32 = view.part_of(number)
-        column: _Column = columns[part]
-        ordinal: uint32 = number - view.parts[part].base
-        found: uint8 = column.number_types.data[ordinal]
-        if not found:
-            for value in values_at(neighbours.document(view.record(number)), key):
-                found |= _INTEGERS if type(value) is int else _FLOATS if type(value) is float else 0
-            column.number_types.data[ordinal] = found
-        if found & _FLOATS:
-            only_floats[number] = not found & _INTEGERS
-    return only_floats
 
 
 def first_by_value(
     view: View, prefix: bytes, documents: BitMap, k: uint32, descending: cython.bint
-) -> list[int]:
-    """The first k documents by their lowest value, or highest. Those with none come last."""
+) -> list[tuple[bytes | None, int]]:
+    """Each segment's first k documents by their lowest value, or highest, with that or None."""
     bitset: Bitset = bitset_of(documents, view.size)
-    valued: list = []
-    missing: list = []
-    ordinals: Buffer = Buffer()
+    found: list = []
     part: uint32
     ordinal: uint32
     for part in range(view.count):
-        if not _list(
-            bitset.words + view.parts[part].base // 64, view.parts[part].documents, ordinals
-        ):
+        segment: Segment = view.segments[part]
+        base: uint32 = view.parts[part].base
+        count = documents.range_cardinality(base, base + segment.documents)
+        if not count:
             continue
-        column: _Column = _column(view.segments[part], prefix)
-        ranks: Numbers = cython.cast(
-            Numbers, (column.highest if descending else column.lowest).data
-        )
-        best: TopHeap = TopHeap(min(k, ordinals.size // 4))
-        sign: cython.double = 1 if descending else -1
-        for ordinal in cython.cast(Numbers, ordinals.data)[: ordinals.size // 4]:
-            score: cython.double = (
-                column.values + 1 + sign * ranks[ordinal] if ranks[ordinal] else 0
-            )
-            if score > best.threshold:
-                best.offer(score, ordinal)
-        terms: TermCursor = _terms_of(view.segments[part])
-        for ordinal, _ in best.ranking():
-            number: uint32 = view.parts[part].base + ordinal
-            if ranks[ordinal]:
-                valued.append((_value(terms, column, ranks[ordinal], len(prefix)), -sign * number))
-            else:
-                missing.append(number)
-    valued.sort(reverse=descending)
-    return ([int(abs(order)) for _, order in valued] + missing)[:k]
+        column: Column = _column(segment, prefix)
+        best: TopHeap = TopHeap(min(k, count))
+        _offer(column, bitset.words + base // 64, descending, best)
+        terms: TermCursor = segment.terms()
+        score: cython.double
+        for ordinal, score in best.ranking():
+            rank: uint32 = cython.cast(uint32, score if descending else column.values + 1 - score)
+            value = _value(terms, column, rank, len(prefix)) if score else None
+            found.append((value, base + ordinal))
+    return found
 
 
 @cython.cfunc
-def _column(segment: Segment, prefix: bytes) -> _Column:
+def _column(segment: Segment, prefix: bytes) -> Column:
     key: tuple = (segment.lengths, prefix)
-    column: _Column = segment.cache.entries.get(key)
+    column: Column = segment.cache.entries.get(key)
     if column is None:
-        column = _Column(segment, prefix)
-        size = column.lowest.size * (2 if column.others.size else 1) + column.others.size + 500
-        size += column.number_types.size
-        segment.cache.put(key, column, size)
+        column = Column(segment.terms(), prefix, segment.documents)
+        is_stored = column.read(segment.streams[HEADS], segment.streams[BLOCKS])
+        size = 0 if is_stored else column.derive(segment.terms())
+        segment.cache.put(key, column, size + 20 * column.blocks + 700)
     return column
 
 
 @cython.cfunc
-def _terms_of(segment: Segment) -> TermCursor:
-    terms: TermCursor = TermCursor.__new__(TermCursor)
-    terms.open(cython.address(segment.dictionary))
-    return terms
+def _mark(column: Column, first: uint32, count: uint32, words: Words) -> cython.int:
+    """Set the bit of each document that has one of `count` ranks in a row."""
+    block = cython.declare(Block)
+    inside = cython.declare(uint8[ROWS])
+    spill: Buffer = Buffer()
+    index: uint32
+    word: uint32
+    extra: Extra
+    for index in range(column.blocks):
+        column.block(index, cython.address(block), spill)
+        if block.high >= first and block.low < first + count:
+            lowest: uint32 = max(first, block.low) - block.low
+            highest: uint32 = min(first + count - 1, block.high) - block.low
+            _compare(cython.address(block), lowest, highest - lowest, inside)
+            for word in range((block.rows + 63) // 64):
+                words[word] |= word_of(inside + 64 * word)
+        for extra in block.extras[: block.extra_count]:
+            words[extra.row >> 6] |= _ONE * (extra.rank - first < count) << (extra.row & 63)
+        words += ROW_WORDS
+    return 0
 
 
 @cython.cfunc
-def _between(terms: TermCursor, low: bytes, high: bytes) -> uint32:
-    """Go to the first key in [low, high), and count them."""
-    high_key: Bytes = cython.cast(Bytes, cython.cast(cython.p_char, high))
-    if not terms.seek(cython.cast(Bytes, cython.cast(cython.p_char, low)), len(low)):
-        return 0
-    if terms.compare(high_key, len(high)) >= 0:
-        return 0
-    first: uint32 = terms.number
-    # Past the last key, the cursor keeps that key's number.
-    beyond: uint32 = not terms.seek(high_key, len(high))
-    count: uint32 = terms.number + beyond - first
-    terms.seek_number(first)
-    return count
+@cython.exceptval(check=False)
+def _compare(
+    block: cython.pointer[Block], lowest: uint32, span: uint32, inside: cython.p_uchar
+) -> cython.void:
+    """Whether each row's stored number is in a closed range. A loop for each width vectorises."""
+    rows: cython.size_t = block.rows
+    ranks = block.ranks
+    row: cython.size_t
+    memset(inside, 1, rows)
+    memset(inside + rows, 0, ROWS - rows)
+    if block.width == 1:
+        for row in range(rows):
+            inside[row] = cython.cast(uint8, ranks[row] - lowest) <= cython.cast(uint8, span)
+    elif block.width == 2:
+        shorts = cython.cast(cython.pointer[uint16], ranks)
+        for row in range(rows):
+            inside[row] = cython.cast(uint16, shorts[row] - lowest) <= cython.cast(uint16, span)
+    elif block.width == 4:
+        for row in range(rows):
+            inside[row] = cython.cast(Loose32, ranks)[row].value - lowest <= span
 
 
 @cython.cfunc
-def _value(terms: TermCursor, column: _Column, rank: uint32, skipped: uint32) -> bytes:
+def _count(column: Column, words: Words, counts: Numbers) -> cython.int:
+    """Add one to the count of each rank that each of these documents has."""
+    block = cython.declare(Block)
+    spill: Buffer = Buffer()
+    index: uint32
+    place: uint32
+    extra: Extra
+    for index in range(column.blocks):
+        chosen: uint32 = _open(column, index, words, cython.address(block), spill)
+        if chosen and not block.width:  # neighbours often come from one source
+            counts[block.low] += chosen
+        for place in range((block.rows + 63) // 64 if chosen and block.width else 0):
+            word: uint64 = words[place]
+            while word:
+                counts[_rank(block, 64 * place + trailing_zeros(word))] += 1
+                word &= word - 1
+        for extra in block.extras[: block.extra_count if chosen else 0]:
+            counts[extra.rank] += (words[extra.row >> 6] >> (extra.row & 63)) & 1
+        words += ROW_WORDS
+    return 0
+
+
+@cython.cfunc
+def _first_holders(column: Column, words: Words, counts: Numbers, out: Buffer) -> Numbers:
+    """By rank, the first of these documents that has it. `counts` is what `_count` gave."""
+    firsts: Numbers = cython.cast(Numbers, out.reserve(4 * (column.values + 1)))
+    memset(firsts, 0xFF, 4 * (column.values + 1))
+    block = cython.declare(Block)
+    spill: Buffer = Buffer()
+    unmet: uint32 = 0
+    index: uint32
+    place: uint32
+    extra: Extra
+    for index in range(column.values + 1):
+        unmet += counts[index] != 0
+    for index in range(column.blocks):
+        if unmet and _open(column, index, words, cython.address(block), spill):
+            for place in range((block.rows + 63) // 64):
+                word: uint64 = words[place]
+                while word:
+                    row: uint32 = 64 * place + trailing_zeros(word)
+                    unmet -= _meet(firsts + _rank(block, row), index * ROWS + row)
+                    word &= word - 1
+            for extra in block.extras[: block.extra_count]:
+                if (words[extra.row >> 6] >> (extra.row & 63)) & 1:
+                    unmet -= _meet(firsts + extra.rank, index * ROWS + extra.row)
+        words += ROW_WORDS
+    return firsts
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _meet(first: Numbers, ordinal: uint32) -> cython.bint:
+    is_new: cython.bint = first[0] == _NOBODY
+    first[0] = min(first[0], ordinal)
+    return is_new
+
+
+@cython.cfunc
+def _offer(column: Column, words: Words, descending: cython.bint, best: TopHeap) -> cython.int:
+    """Score these documents from 1 up, so that the first in order is highest; 0 with no value."""
+    block = cython.declare(Block)
+    highest = cython.declare(uint32[ROWS])
+    spill: Buffer = Buffer()
+    index: uint32
+    place: uint32
+    extra: Extra
+    for index in range(column.blocks):
+        if _open(column, index, words, cython.address(block), spill):
+            has_higher: cython.bint = descending and block.extra_count
+            if has_higher:
+                memset(highest, 0, cython.sizeof(highest))
+                for extra in block.extras[: block.extra_count]:
+                    highest[extra.row] = extra.rank * (extra.rank > column.has_none)
+            for place in range((block.rows + 63) // 64):
+                word: uint64 = words[place]
+                while word:
+                    row: uint32 = 64 * place + trailing_zeros(word)
+                    score: uint32 = _rank(block, row)
+                    if has_higher:
+                        score = max(score, highest[row])
+                    elif score and not descending:
+                        score = column.values + 1 - score
+                    if score > best.threshold:
+                        best.offer(score, index * ROWS + row)
+                    word &= word - 1
+        words += ROW_WORDS
+    return 0
+
+
+@cython.cfunc
+@cython.inline
+def _open(
+    column: Column, index: uint32, words: Words, block: cython.pointer[Block], spill: Buffer
+) -> uint32:
+    """How many of a block's documents have their bit in `words`. It is read only if any does."""
+    chosen: uint32 = 0
+    place: uint32
+    for place in range(min(ROW_WORDS, (column.documents - index * ROWS + 63) // 64)):
+        chosen += count_ones(words[place])
+    if chosen:
+        column.block(index, block, spill)
+    return chosen
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _rank(block: Block, row: uint32) -> uint32:
+    stored: uint32 = cython.cast(Loose32, block.ranks + row * block.width).value
+    return block.low + (stored & ((_ONE << 8 * block.width) - 1))
+
+
+@cython.cfunc
+def _value(terms: TermCursor, column: Column, rank: uint32, skipped: uint32) -> bytes:
     terms.seek_number(column.first + rank - 1)
     return cython.cast(cython.p_char, terms.key)[skipped : terms.size]
-
-
-@cython.cfunc
-def _list(words: Words, documents: uint32, out: Buffer) -> uint32:
-    """Replace `out` with the ordinals whose bits are set, and count them."""
-    out.size = 0
-    room: Numbers = cython.cast(Numbers, out.reserve(4 * (documents + 8)))
-    out.size = 4 * set_bits(cython.cast(Bytes, words), (documents + 63) // 64, 0, room)
-    return out.size // 4

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bm25store.errors import QueryError
 from bm25store.query.filter_tree import (
     Between,
     Every,
@@ -10,27 +9,15 @@ from bm25store.query.filter_tree import (
     Within,
     Without,
     parse_filter,
-    require_key,
 )
-from bm25store.schema import value_keys
-from bm25store.search.metadata.columns import in_ranges, is_single_valued
+from bm25store.search.metadata.key_values import KeyValues
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pyroaring import BitMap
 
     from bm25store.index.view import View
-    from bm25store.query.filter_tree import Filter, Range, Where
-
-
-def metadata_prefix(view: View, key: object, purpose: str) -> bytes:
-    """Where a key's values are in the dictionary, if it is one that has them."""
-    if require_key(key, purpose) in view.settings.fields:
-        raise QueryError(
-            f"cannot {purpose} {key!r}, which is a searchable field; copy it to a metadata key"
-        )
-    prefix: bytes = value_keys.path_prefix(key)
-    return prefix
+    from bm25store.query.filter_tree import Filter, Where
 
 
 def matching(view: View, where: Where) -> BitMap:
@@ -40,14 +27,14 @@ def matching(view: View, where: Where) -> BitMap:
 def passing(view: View, node: Filter) -> BitMap:
     """Live documents. The result may be the view's own bitmap: do not change it in place."""
     if isinstance(node, Within):
-        return _within(view, node.key, node.ranges)
+        return KeyValues(view, node.key, "filter on").within(node.ranges)
     if isinstance(node, Without):
         return view.live() - passing(view, node.child)
     if isinstance(node, Between):
-        key = node.children[0].key
-        if is_single_valued(view, metadata_prefix(view, key, "filter on")):
+        values = KeyValues(view, node.children[0].key, "filter on")
+        if values.is_single_valued():
             lows, highs = zip(*(child.ranges[0] for child in node.children), strict=True)
-            return _within(view, key, [(max(lows), min(highs))])
+            return values.within([(max(lows), min(highs))])
     if isinstance(node, Some):
         from pyroaring import BitMap
 
@@ -60,8 +47,3 @@ def passing(view: View, node: Filter) -> BitMap:
     for child in node.children:
         common = passing(view, child) if common is None else common & passing(view, child)
     return view.live() if common is None else common
-
-
-def _within(view: View, key: str, ranges: list[Range]) -> BitMap:
-    found: BitMap = in_ranges(view, metadata_prefix(view, key, "filter on"), ranges)
-    return found

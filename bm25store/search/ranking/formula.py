@@ -8,7 +8,7 @@ from cython.cimports.bm25store.index.view import Parts, Postings, View
 from cython.cimports.bm25store.search.ranking.formula import Curve
 from cython.cimports.bm25store.storage.stream import view as bytes_at
 from cython.cimports.bm25store.support.buffer import Buffer
-from cython.cimports.bm25store.support.native import Floats, Loose32, uint32, uint64
+from cython.cimports.bm25store.support.native import Bytes, Floats, Loose32, uint32, uint64
 
 from bm25store.search.ranking.scorers import field_weights
 
@@ -130,15 +130,20 @@ class Formula:
         """The weighted lengths of some documents in a row."""
         if self._saved_weights:
             return cython.cast(Floats, bytes_at(part.lengths, 4 * start, 4 * count, spill))
-        row: uint64 = 4 * self._fields
-        stored = cython.cast(Loose32, bytes_at(part.field_lengths, start * row, count * row, spill))
+        row: uint64 = part.field_lengths.size // part.documents
+        width: uint32 = row // self._fields
+        low_bits: uint32 = 0xFFFF if width == 2 else ~cython.cast(uint32, 0)
+        stored: Bytes = bytes_at(part.field_lengths, start * row, count * row, spill)
         lengths: Floats = cython.cast(Floats, out.reserve(4 * count))
         index: uint32
         field: uint32
         for index in range(count):
             length: cython.double = 0
             for field in range(self._fields):
-                length += self._exact_weights[field] * stored[index * self._fields + field].value
+                length += self._exact_weights[field] * (
+                    cython.cast(Loose32, stored).value & low_bits
+                )
+                stored += width
             lengths[index] = length
         return lengths
 

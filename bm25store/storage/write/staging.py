@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from bm25store.storage.write.writing import Writing
 
 _FLUSH_BYTES = 16 << 20
-_SEGMENT_PREFIX = cython.declare(cython.size_t, len(keys.segment_prefix(0)))
+_ID_PREFIX = cython.declare(cython.size_t, len(keys.id_prefix(0)))
 
 
 def sealed_blob(prefix: bytes, data: bytes) -> dict[bytes, bytes]:
@@ -44,8 +44,9 @@ def _sealed_chunks(prefix: bytes, first: cython.size_t, data: Any, count: cython
 class Staging:
     def __init__(self, turn: Writing) -> None:
         self.turn = turn
+        self.first_unpublished = 0  # from this id on, no committed state has any
         self._chunks: dict[bytes, bytes] = {}
-        self._keys: dict[bytes, list[bytes]] = {}  # of those chunks, by their segment's prefix
+        self._keys: dict[bytes, list[bytes]] = {}  # of those chunks, by their id's prefix
         self._chunk_bytes = 0
         self._blobs: dict[bytes, bytes] = {}
         self._removed: list[bytes] = []
@@ -75,28 +76,23 @@ class Staging:
 
     def _stage(self, prefix: bytes, chunks: dict[bytes, bytes]) -> None:
         self._chunks.update(chunks)
-        self._keys.setdefault(prefix[:_SEGMENT_PREFIX], []).extend(chunks)
+        self._keys.setdefault(prefix[:_ID_PREFIX], []).extend(chunks)
 
     def put_blob(self, prefix: bytes, data: bytes) -> None:
         self._removed.append(prefix)
         self._blobs.update(sealed_blob(prefix, data))
 
-    def remove(self, prefix: bytes) -> None:
-        """Drop a segment's keys that have this prefix, when the commit comes."""
-        self._unstage(prefix)
-        self._removed.append(prefix)
+    def remove(self, prefix: bytes, *, is_unread: bool = False) -> None:
+        """Drop an id's keys that have this prefix, when the commit comes.
 
-    def remove_unread(self, segment: int) -> None:
-        """Drop a segment that nobody will read again with the next write, to reuse its room."""
-        prefix = keys.segment_prefix(segment)
-        self._unstage(prefix)
-        self._keys.pop(prefix, None)
-        self._unread.append(prefix)
-
-    def _unstage(self, prefix: bytes) -> None:
-        for key in self._keys.get(prefix[:_SEGMENT_PREFIX], ()):
+        Those that nobody can read go with the next write, so that their room is reused.
+        """
+        for key in self._keys.get(prefix[:_ID_PREFIX], ()):
             if key.startswith(prefix):
                 self._chunks.pop(key, None)
+        self._keys.pop(prefix, None)
+        is_unread |= keys.id_of(prefix) >= self.first_unpublished
+        (self._unread if is_unread else self._removed).append(prefix)
 
     def flush_if_large(self) -> None:
         if self._chunk_bytes >= _FLUSH_BYTES:

@@ -1,6 +1,7 @@
-"""A segment's index as one number, which does not depend on how it is cut into blocks."""
+"""A segment's postings as one number, which does not depend on how they are cut into blocks."""
 
 import cython
+from cython.cimports.bm25store.index.codec.bitpacking import mixed
 from cython.cimports.bm25store.index.codec.postings import WINDOW_ROOM, Cursor, Skips, layout_of
 from cython.cimports.bm25store.index.codec.term_dictionary import TermCursor
 from cython.cimports.bm25store.index.segment import Segment
@@ -10,11 +11,9 @@ from cython.cimports.bm25store.support.native import Floats, Numbers, Words, uin
 
 from bm25store.storage.keys import damaged
 
-_MIXER = cython.declare(uint64, 0x9E3779B97F4A7C15)
 
-
-def digest(segment: Segment, weights: list, first: uint32) -> tuple[int, int]:
-    """The sum of a hash of each occurrence, with ordinals counted from `first`; and the keys.
+def digest(segment: Segment, weights: list, first: uint32) -> int:
+    """The sum of a hash of each occurrence, with ordinals counted from `first`.
 
     On the way it checks the order of keys and documents, and each block's `Skip`.
     """
@@ -26,28 +25,28 @@ def digest(segment: Segment, weights: list, first: uint32) -> tuple[int, int]:
     lengths: Floats = cython.cast(
         Floats, view(cython.address(segment.lengths.chunks), 0, 4 * segment.documents, spill)
     )
-    terms: TermCursor = TermCursor()
+    terms: TermCursor = segment.terms()
     cursor: Cursor = Cursor()
     occurrences: Buffer = Buffer()
     total: uint64 = 0
     keys: uint32 = 0
     previous: bytes = b""
-    terms.open(cython.address(segment.dictionary))
     terms.seek_number(0)
     while terms.valid:
         key: bytes = terms.current()
         if key <= previous or terms.number != keys:
-            raise damaged(f"the dictionary of segment {segment.id} is out of order")
+            raise damaged(f"the dictionary of segment {segment.info.id} is out of order")
         seed: uint64 = hash(key) & 0x7FFFFFFFFFFFFFFF
         cursor.open(cython.address(terms.list))
         seen: uint32 = 0
+        times: uint64 = 0
         while cursor.block < cursor.blocks:
             documents: Numbers = cursor.documents()
             if documents[cursor.count - 1] >= segment.documents or not _is_bounded(
                 cursor, field_weights, lengths
             ):
                 raise damaged(
-                    f"a block of {key!r} in segment {segment.id} disagrees with its summary"
+                    f"a block of {key!r} in segment {segment.info.id} disagrees with its summary"
                 )
             for index in range(cursor.count):
                 occurrences.size = 0
@@ -56,16 +55,18 @@ def digest(segment: Segment, weights: list, first: uint32) -> tuple[int, int]:
                 )
                 occurrence: uint64
                 for occurrence in cython.cast(Words, occurrences.data)[: occurrences.size // 8]:
-                    mixed: uint64 = (occurrence ^ seed) * _MIXER
-                    total += (mixed ^ (mixed >> 31)) * _MIXER
+                    total += mixed(occurrence ^ seed)
+                times += occurrences.size // 8
             seen += cursor.count
             cursor.block += 1
-        if seen != terms.list.count:
-            raise damaged(f"{key!r} in segment {segment.id} has the wrong number of documents")
+        if seen != terms.list.count or times != terms.list.occurrences:
+            raise damaged(f"{key!r} in segment {segment.info.id} disagrees with its totals")
         previous = key
         keys += 1
         terms.advance()
-    return total, keys
+    if keys != segment.info.keys:
+        raise damaged(f"the statistics of segment {segment.info.id} disagree with its contents")
+    return total
 
 
 @cython.cfunc
