@@ -65,7 +65,10 @@ def test_a_sound_value_under_another_key_is_damage(filled):
     assert_refused(filled)
 
 
-@pytest.mark.parametrize("stream", [segment.POSTINGS, segment.POSITIONS, segment.LENGTHS, segment.FIELD_LENGTHS, columns.BLOCKS])
+@pytest.mark.parametrize(
+    "stream",
+    [segment.POSTINGS, segment.POSITIONS, segment.LENGTHS, segment.FIELD_LENGTHS, columns.BLOCKS],
+)
 def test_check_compares_the_index_with_the_documents(path, stream):
     def reseal(transaction):
         key = chunk(transaction, stream)

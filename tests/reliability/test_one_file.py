@@ -13,7 +13,6 @@ from reliability_support import bulky, elsewhere, held_elsewhere, ids, note, wri
 import bm25store
 from bm25store.cli import main
 from bm25store.index import pack
-from bm25store.storage import keys
 from bm25store.storage.btree.pages import Pages
 from bm25store.storage.btree.survey import values_in
 from tools.reliability.children import Child, in_child

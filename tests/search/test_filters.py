@@ -8,7 +8,7 @@ import pytest
 from fixtures import synthetic
 from model import assert_top, items, reach
 
-from bm25store import QueryError
+from bm25store import QueryError, limits
 
 
 def ids(hits):
@@ -173,17 +173,41 @@ def test_a_malformed_filter_names_the_place(store, where, place, documents):
             store.search(query, where=where)
 
 
+TITLES = {1: "Boats", 2: "Arks", 3: "Boats " + "and more " * 20, 4: ["Boats", "Z" * 200], 5: None}
+
+
 @pytest.mark.parametrize(
-    "call",
+    ("test", "due"),
     [
-        lambda store: store.search("kayak", where={"title": "Boats"}),
-        lambda store: store.search("kayak", order_by="-title"),
-        lambda store: store.search("kayak", collapse="title"),
-        lambda store: store.facets("title"),
-        lambda store: store.delete(where={"title": {"$ne": "Boats"}}),
+        ("Boats", [1, 4]),
+        ("boats", []),
+        (TITLES[3], [3]),
+        (None, [5]),
+        ({"$ne": "Boats"}, [2, 3, 5, 6]),
+        ({"$prefix": "Boats"}, [1, 3, 4]),
+        ({"$gt": "Boats", "$lt": "C"}, [3, 4]),
+        ({"$exists": False}, [6]),
     ],
 )
-def test_a_searchable_field_is_not_metadata(store, call):
-    store.add({"id": 1, "title": "Boats", "text": "kayak"})
-    with pytest.raises(QueryError, match=r"title.*metadata"):
-        call(store)
+def test_a_searchable_field_is_filtered_by_its_whole_value(store, test, due):
+    store.add({"id": id, "title": title, "text": ""} for id, title in TITLES.items())
+    store.add({"id": 6, "text": ""})
+    assert ids(store.search(None, where={"title": test})) == due
+    assert store.delete(where={"title": test}) == len(due)
+
+
+def test_a_searchable_field_is_sorted_counted_and_collapsed(store):
+    store.add({"id": id, "title": title, "text": ""} for id, title in TITLES.items())
+    assert ids(store.search(None, order_by="title")) == [2, 1, 4, 3, 5]
+    assert ids(store.search(None, order_by="-title")) == [4, 3, 1, 2, 5]
+    assert ids(store.search(None, collapse="title")) == [1, 2, 3, 5]
+    assert store.facets("title", k=2) == [("Boats", 2), (None, 1)]
+
+
+def test_too_many_long_texts_are_refused_unless_none_need_be_read(store, monkeypatch):
+    monkeypatch.setattr(limits, "LONG_TEXTS", 2)
+    store.add({"id": n, "text": "short" if n == 3 else "long " * 30} for n in range(4))
+    with pytest.raises(QueryError, match=r"sort by 'text': 3 documents.*metadata key"):
+        store.search(None, order_by="text")
+    assert ids(store.search(None, where={"text": "short"})) == [3]
+    assert store.count(where={"text": {"$exists": True}}) == 4
