@@ -2,8 +2,10 @@
 
     python -m tools.corpora en OUT.jsonl      English passages
     python -m tools.corpora zh OUT.jsonl      Chinese passages with English mixed in
+    python -m tools.corpora large OUT.jsonl --en en.jsonl
+                                              ten times the English passages, with new rare words
 
-Needs apt-get (after `apt-get update`), dpkg and `pip install selectolax`.
+The first two need apt-get (after `apt-get update`) and dpkg, and all need `pip install selectolax`.
 Each row is {"id", "title", "text", "source", "bucket"}; `bucket` is a stable
 pseudo-random integer in 0..999, for filters of any selectivity.
 """
@@ -19,6 +21,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser
+
+from tools.benchmark.corpus import COPIES, Corpus
 
 Sources = dict[str, str]  # Debian package -> glob of its text files
 
@@ -95,14 +99,34 @@ def build(sources: Sources, out: Path, *, chinese: bool) -> None:
     print(f"{out}: {len(seen):,} passages, {size / 1e6:.1f} MB of text")
 
 
+def grow(english: Path, out: Path) -> None:
+    """Write the corpus that the benchmark's large suites make for themselves."""
+    corpus = Corpus.load(english, None)
+    large, words = corpus.grown(), corpus.vocabulary
+    with out.open("w", encoding="utf-8") as sink:
+        sink.writelines(json.dumps(doc, ensure_ascii=False) + "\n" for doc in large)
+    print(
+        f"{out}: {len(large):,} passages, {words.size(COPIES):,} distinct words "
+        f"(from {words.size(1):,}, by Heaps' law with exponent {words.exponent:.3f})"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("corpus", choices=CORPORA)
+    parser.add_argument("corpus", choices=[*CORPORA, "large"])
     parser.add_argument("out", type=Path, help="the JSONL file to write")
+    parser.add_argument(
+        "--en", type=Path, metavar="FILE", help="the corpus that `large` grows from"
+    )
     args = parser.parse_args()
-    build(CORPORA[args.corpus], args.out, chinese=args.corpus == "zh")
+    if args.corpus != "large":
+        build(CORPORA[args.corpus], args.out, chinese=args.corpus == "zh")
+    elif args.en and args.en.is_file():
+        grow(args.en, args.out)
+    else:
+        parser.error("`large` needs --en, naming the file that `python -m tools.corpora en` wrote")
 
 
 if __name__ == "__main__":

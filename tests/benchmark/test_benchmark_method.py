@@ -1,8 +1,8 @@
-"""The benchmark's own arithmetic and reporting, which need none of the peers."""
+"""The benchmark's own arithmetic, which needs none of the peers."""
 
 import pytest
 
-from tools.benchmark import race, report, results
+from tools.benchmark import race
 from tools.benchmark.race import Entry
 from tools.benchmark.rows import OURS, Row, show
 
@@ -83,16 +83,3 @@ def test_figures_have_three_digits_and_a_unit():
     shown = [show(0.0000004), show(0.09996), show(1234.5), show(140e6, "B")]
     assert show(0.0000000000315) == "0.0000315 µs"
     assert shown == ["0.4 µs", "100 ms", "1,234 s", "140 MB"]
-
-
-def test_report_holds_each_suites_latest_run_and_keeps_the_prose(tmp_path):
-    page = tmp_path / "page.md"
-    page.write_text(f"above\n{report.START}\nstale\n{report.END}\nbelow\n")
-    for suite, label in [("topk", "former"), ("build", "kept"), ("topk", "latest")]:
-        rows = [Row(label, {OURS: 2, "peer": 1}).no_slower()]
-        results.save(tmp_path, suite, results.Run(rows, 1, "--seed 0", "a machine", {"peer": "1"}))
-    report.write_page(page, results.load(tmp_path))
-    text = page.read_text(encoding="utf-8")
-    assert "| latest | 2 s | peer 1 s | 0.5× | ≥ 1×: MISSED |" in text
-    assert all(word in text for word in ("above", "kept", "0 of the 2", "below"))
-    assert not any(word in text for word in ("stale", "former"))

@@ -10,7 +10,7 @@ from tools.benchmark import machine, report, results
 from tools.benchmark.bench import Bench
 from tools.benchmark.options import FILES, MissingFileError, Options
 from tools.benchmark.rows import Row
-from tools.benchmark.suites import DEFAULT, TITLES
+from tools.benchmark.suites import DEFAULT, LARGE, TITLES
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -37,7 +37,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("run").add_argument
     for option, meaning in FILES.items():
         add(f"--{option}", dest=option, type=Path, metavar="FILE", help=meaning)
-    names = f"among {', '.join(TITLES)} (default: all but the large ones)"
+    names = f"among {', '.join(TITLES)} (default: all but {', '.join(LARGE)})"
     add("--only", type=_suites, default=DEFAULT, metavar="SUITE,...", help=names)
     add("--seed", type=int, default=0, help="chooses the samples (default 0)")
     add("--queries", type=_positive, default=300, metavar="N", help="sample size (default 300)")
@@ -46,6 +46,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add = parser.add_argument_group("report").add_argument
     add("--page", type=Path, default=DOCS / "performance.md", metavar="FILE")
+    add("--tables", type=Path, default=Path(__file__).with_name("results.md"), metavar="FILE")
     add("--chart", type=Path, default=DOCS / "images" / "speed.svg", metavar="FILE")
     return parser
 
@@ -69,6 +70,7 @@ def _run(args: argparse.Namespace) -> None:
     work.mkdir(parents=True, exist_ok=True)
     if (busy := machine.busy_percent()) > 20:
         print(f"The machine is {busy:.0f}% busy, which will distort the timings.", file=sys.stderr)
+    measured_on = machine.describe(), machine.versions(), machine.code_checksum()
     with Bench(options) as bench:
         for suite in args.only:
             print(f"{TITLES[suite]} ({suite})", flush=True)
@@ -78,7 +80,7 @@ def _run(args: argparse.Namespace) -> None:
                 _print(row, rows[-1] if rows else None)
                 rows.append(row)
             seconds = perf_counter() - start
-            run = results.Run(rows, seconds, settings, machine.describe(), machine.versions())
+            run = results.Run(rows, seconds, settings, *measured_on)
             results.save(work, suite, run)
             print(f"  ({suite} took {seconds:.0f} s)\n", flush=True)
 
@@ -86,12 +88,11 @@ def _run(args: argparse.Namespace) -> None:
 def _report(args: argparse.Namespace) -> None:
     from tools.benchmark import chart
 
-    runs = results.load(args.work)
+    runs = results.current(results.load(args.work))
     if not runs:
         raise report.ReportError(f"{args.work} holds no results; run some suites first")
-    report.write_page(args.page, runs)
-    rows = [row for suite in TITLES if suite in runs for row in runs[suite].rows if row.chart]
-    if rows:
+    report.write(args.page, args.tables, runs)
+    if rows := report.headline(runs):
         chart.draw(args.chart, rows)
 
 

@@ -33,6 +33,10 @@ class Bench(ExitStack):
         return Corpus.load(self.options.file("en"), self.options.documents)
 
     @cached_property
+    def large(self) -> Corpus:
+        return self.english.grown()
+
+    @cached_property
     def chinese(self) -> Corpus:
         import jieba
 

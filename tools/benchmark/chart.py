@@ -34,14 +34,8 @@ def _panel(axes: Any, row: Row, slots: int) -> None:
     bars = axes.barh(names, values, height=0.66, color=[ACCENT] + [NEUTRAL] * len(row.peers))
     axes.bar_label(bars, [show(value, row.unit) for value in values], padding=4)
     axes.set_title(f"{row.chart}\n", loc="left", weight="bold", size=10, pad=2)
-    axes.text(0, 1.04, _verdict(row), transform=axes.transAxes, color=FAINT)
+    verdict = f"{row.difference} as {row.peers[0]}"
+    axes.text(0, 1.04, verdict, transform=axes.transAxes, color=FAINT)
     axes.set(xlim=(0, max(values) * 1.4), ylim=(slots - 0.5, -0.5), xticks=[])
     axes.tick_params(length=0, labelcolor=INK)
     axes.spines[:].set_visible(False)
-
-
-def _verdict(row: Row) -> str:
-    assert row.ratio is not None
-    if row.ratio >= 1:
-        return f"{row.ratio:.1f}× as fast as {row.peers[0]}"
-    return f"{1 / row.ratio:.1f}× as long as {row.peers[0]}"

@@ -4,15 +4,18 @@ import gc
 import json
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
+
+from tools.benchmark.vocabulary import Vocabulary
 
 Doc = dict[str, Any]
 
 BUCKETS = 1000  # every document has a pseudo-random `bucket` below this
+COPIES = 10  # in the large corpus
 BOOKS = 60
 PASSAGES_IN_A_BOOK = 1400  # about 500 KB
 
@@ -22,12 +25,16 @@ def body(doc: Doc) -> str:
     return f"{doc['title']}\n{doc['text']}"
 
 
+def _copied(doc: Doc, copy: int, text: str) -> Doc:
+    return {**doc, "id": f"{doc['id']}-{copy}", "text": text}
+
+
 @dataclass(frozen=True)
 class Corpus:
     name: str
     originals: list[Doc]
     chinese: bool = False
-    copies: int = 1
+    further_copies: list[list[str]] = field(default_factory=list)  # the texts of each
 
     @classmethod
     def load(cls, path: Path, limit: int | None, *, chinese: bool = False) -> "Corpus":
@@ -37,13 +44,18 @@ class Corpus:
         return cls("zh" if chinese else "en", docs, chinese)
 
     def __len__(self) -> int:
-        return len(self.originals) * self.copies
+        return len(self.originals) * (1 + len(self.further_copies))
+
+    def __getitem__(self, number: int) -> Doc:
+        copy, place = divmod(number, len(self.originals))
+        doc = self.originals[place]
+        return _copied(doc, copy, self.further_copies[copy - 1][place]) if copy else doc
 
     def __iter__(self) -> Iterator[Doc]:
         yield from self.originals
-        for copy in range(1, self.copies):
-            for doc in self.originals:
-                yield {**doc, "id": f"{doc['id']}-{copy}"}
+        for copy, texts in enumerate(self.further_copies, 1):
+            for doc, text in zip(self.originals, texts, strict=True):
+                yield _copied(doc, copy, text)
 
     def __str__(self) -> str:
         return f"{self.name}, {len(self):,} documents"
@@ -60,17 +72,23 @@ class Corpus:
     def key(self) -> str:
         """A file name that changes with the content, so that no stale index is reused."""
         checksum = 0
-        for doc in self.originals:
-            checksum = zlib.crc32(repr(doc).encode(), checksum)
+        for text in chain(map(repr, self.originals), *self.further_copies):
+            checksum = zlib.crc32(text.encode(), checksum)
         return f"{self.name}-{len(self)}-{checksum:08x}"
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        """That of the originals."""
+        return Vocabulary([doc["text"] for doc in self.originals])
 
     def thinned(self, size: int) -> "Corpus":
         """Documents taken evenly from the whole, so that every source is there."""
         step = max(1, len(self.originals) // size)
         return replace(self, originals=self.originals[::step][:size])
 
-    def repeated(self, copies: int) -> "Corpus":
-        return replace(self, copies=copies)
+    def grown(self, copies: int = COPIES) -> "Corpus":
+        """Copies under new ids, with new rare words. They are made now, outside any build."""
+        return replace(self, further_copies=list(self.vocabulary.further_copies(copies)))
 
     def without(self, key: str) -> "Corpus":
         docs = [{name: doc[name] for name in doc if name != key} for doc in self.originals]

@@ -2,10 +2,13 @@
 
 import os
 import platform
+import zlib
 from importlib import metadata
 from pathlib import Path
 
 import psutil
+
+import bm25store
 
 PACKAGES = [
     "bm25store",
@@ -40,6 +43,12 @@ def _processor() -> str:
 def versions() -> dict[str, str]:
     found = ((name, next(iter(metadata.distributions(name=name)), None)) for name in PACKAGES)
     return {name: package.version for name, package in found if package}
+
+
+def code_checksum() -> int:
+    """Of bm25store's source, which changes more often than its version."""
+    sources = sorted(Path(bm25store.__file__).parent.rglob("*.py"))
+    return zlib.crc32(b"".join(path.read_bytes() for path in sources))
 
 
 def busy_percent() -> float:

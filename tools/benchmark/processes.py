@@ -7,7 +7,7 @@ from pathlib import Path
 from tools.benchmark.engines.ours import Ours
 from tools.benchmark.engines.tantivy_py import Tantivy
 from tools.benchmark.race import Entry
-from tools.benchmark.rows import OURS
+from tools.benchmark.rows import BARE_PYTHON, OURS
 
 OUR_SEARCH = """
 import sys, bm25store
@@ -46,7 +46,7 @@ def bare_python() -> Entry:
     def run(*_: object) -> None:
         python("-c", "pass")
 
-    return Entry("`python -c pass`", run)
+    return Entry(BARE_PYTHON, run)
 
 
 def our_search(ours: Ours, name: str = OURS) -> Entry:

@@ -4,10 +4,15 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 OURS = "bm25store"
+# These search nothing. They show the least that a commit or a new process can cost.
+FLOORS = BARE_LMDB, BARE_PYTHON = "bare LMDB", "`python -c pass`"
+COUNT = "count"  # a unit, beside "s" and "B"
 
 
 def show(value: float, unit: str = "s") -> str:
-    """Three significant figures in a fitting unit."""
+    """Three significant figures in a fitting unit, or a whole count."""
+    if unit == COUNT:
+        return f"{value:,.0f}"
     scales = {"s": [(1, "s"), (1e-3, "ms"), (1e-6, "µs")], "B": [(1e6, "MB"), (1e3, "KB")]}[unit]
     scale, name = next((pair for pair in scales if value >= pair[0]), scales[-1])
     return f"{_three_figures(value / scale)} {name}"
@@ -42,6 +47,18 @@ class Row:
     def ratio(self) -> float | None:
         return self.values[self.peers[0]] / self.values[OURS] if self.peers else None
 
+    @property
+    def difference(self) -> str:
+        """The ratio in words, from our side."""
+        assert self.ratio is not None
+        better, worse = ("fast", "long") if self.unit == "s" else ("small", "large")
+        times, word = (self.ratio, better) if self.ratio >= 1 else (1 / self.ratio, worse)
+        return f"{_three_figures(times)}× as {word}"
+
+    @property
+    def judgement(self) -> str:
+        return self.target and f"{self.target}: {'met' if self.met else 'MISSED'}"
+
     def against(self, *peers: str) -> "Row":
         return replace(self, values={name: self.values[name] for name in (OURS, *peers)})
 
@@ -59,6 +76,10 @@ class Row:
         target = f"under {show(limit, self.unit)}"
         return replace(self, target=target, met=self.values[OURS] < limit)
 
+    def up_to(self, limit: float) -> "Row":
+        target = f"at most {show(limit, self.unit)}"
+        return replace(self, target=target, met=self.values[OURS] <= limit)
+
     def no_slower(self) -> "Row":
         """The target of every call that has a peer and no target of its own."""
         return self.at_least(1) if self.peers else self
@@ -73,7 +94,7 @@ class Row:
             show(self.values[OURS], self.unit),
             "; ".join(map(self._peer_cell, self.peers)),
             "" if self.ratio is None else f"{_three_figures(self.ratio)}×",
-            self.target and f"{self.target}: {'met' if self.met else 'MISSED'}",
+            self.judgement,
         ]
 
     def _peer_cell(self, name: str) -> str:

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from tools.benchmark.corpus import BUCKETS, Corpus, Doc
-from tools.benchmark.engines.base import WORD
 from tools.benchmark.options import Options
 from tools.benchmark.race import ROUNDS, Work
+from tools.benchmark.vocabulary import WORD
 
 Item = TypeVar("Item")
 
@@ -63,7 +63,7 @@ class Workload:
         return sample if self.corpus.chinese else list(map(plain, sample))
 
     def documents(self, purpose: str = "documents") -> list[Doc]:
-        return self._sample(purpose, self.corpus.originals)
+        return [self.corpus[number] for number in self._sample(purpose, range(len(self.corpus)))]
 
     def ids(self, purpose: str = "documents") -> list[str]:
         return [doc["id"] for doc in self.documents(purpose)]

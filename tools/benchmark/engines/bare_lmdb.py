@@ -11,6 +11,7 @@ import msgpack
 
 from tools.benchmark.corpus import Corpus, Doc
 from tools.benchmark.engines.base import Engine
+from tools.benchmark.rows import BARE_LMDB
 
 
 def _open(folder: Path) -> Any:
@@ -18,7 +19,7 @@ def _open(folder: Path) -> Any:
 
 
 class BareLmdb(Engine):
-    name = "bare LMDB"
+    name = BARE_LMDB
 
     def __init__(self, folder: Path, corpus: Corpus) -> None:
         super().__init__(folder, corpus)

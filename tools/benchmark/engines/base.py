@@ -4,7 +4,6 @@ An engine has a method for each call that it can do, named and shaped as in `Our
 them all. A method gives an answer that can be compared across engines, or None.
 """
 
-import re
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
@@ -14,7 +13,6 @@ from tools.benchmark.corpus import Corpus
 from tools.benchmark.race import Entry
 
 K1, B = 1.2, 0.75
-WORD = re.compile(r"[^\W_]+")
 
 
 class Engine:

@@ -14,8 +14,9 @@ import numpy as np
 import Stemmer
 
 from tools.benchmark.corpus import Corpus, body
-from tools.benchmark.engines.base import K1, WORD, B, Engine, cut_chinese
+from tools.benchmark.engines.base import K1, B, Engine, cut_chinese
 from tools.benchmark.race import Entry, Work
+from tools.benchmark.vocabulary import WORD
 
 STEMMER = Stemmer.Stemmer("english")
 

@@ -16,7 +16,9 @@ TITLES = {
     "sweep": "Every reading call",
     "upkeep": "Writing and upkeep",
     "fronts": "Command line, HTTP and adapters",
+    "growth": "Ten times the corpus, against the corpus",
     "large": "Ten times the corpus: reading",
     "large_upkeep": "Ten times the corpus: writing and upkeep",
 }
-DEFAULT = [name for name in TITLES if not name.startswith("large")]
+LARGE = ["growth", "large", "large_upkeep"]
+DEFAULT = [name for name in TITLES if name not in LARGE]

@@ -1,7 +1,7 @@
-"""Reading calls on the English corpus repeated ten times under new ids.
+"""Reading calls on ten times the English corpus.
 
-Each text's ten copies tie, and engines break ties differently, which lowers agreement. bm25s sits
-this out: it builds in memory, and would need about 13 GB.
+A text's ten copies differ only in rare words, so they mostly tie. Engines break ties differently,
+which lowers agreement. bm25s sits this out: it builds in memory, and would need about 13 GB.
 """
 
 from collections.abc import Iterator
@@ -19,17 +19,16 @@ from tools.benchmark.suites.startup import new_processes
 from tools.benchmark.suites.sweep import in_section, reading
 from tools.benchmark.workload import calls
 
-COPIES = 10
 # "No longer", with room for the noise in starting a process.
 SAME_TIME = 1.1
 
 
 def run(bench: Bench) -> Iterator[Row]:
-    return in_section(str(bench.english.repeated(COPIES)), _rows(bench))
+    return in_section(str(bench.large), _rows(bench))
 
 
 def _rows(bench: Bench) -> Iterator[Row]:
-    corpus, tiny = bench.english.repeated(COPIES), bench.english.thinned(100)
+    corpus, tiny = bench.large, bench.english.thinned(100)
     yield from reading(bench, bench.engines(corpus, Ours, Tantivy, Fts5, Pisa), 1 / 20)
     yield from fronts(bench, corpus)
     yield from new_processes(bench, corpus)

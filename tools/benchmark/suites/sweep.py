@@ -11,7 +11,8 @@ from tools.benchmark.engines.fts5 import Fts5
 from tools.benchmark.engines.ours import Ours
 from tools.benchmark.engines.pisa import Pisa
 from tools.benchmark.engines.tantivy_py import Tantivy
-from tools.benchmark.race import Work, race, race_once, race_rounds
+from tools.benchmark.race import race, race_once, race_rounds
+from tools.benchmark.reading_calls import lookups, searches
 from tools.benchmark.rows import Row
 from tools.benchmark.workload import Workload, calls
 
@@ -66,48 +67,7 @@ def reading(bench: Bench, engines: list[Engine], share: float) -> Iterator[Row]:
         yield race(f"`search`, {kind}", entries(fastest, "search"), calls(queries, 10)).no_slower()
     rounds = load.filtered(load.short(), 0.1)
     yield race_rounds("`where=`, keeping 10%", entries(searchers, "filtered"), rounds).no_slower()
-    for label, (call, work) in _searches(load).items():
+    for label, (call, work) in searches(load).items():
         yield race(label, entries(searchers, call), work).no_slower()
-    for label, (call, work) in _lookups(many).items():
+    for label, (call, work) in lookups(many).items():
         yield race(label, entries(engines, call), work).no_slower()
-
-
-def _searches(load: Workload) -> dict[str, tuple[str, Work]]:
-    short, drawn = calls(load.short()), calls(load.drawn())
-    # These read whole documents, which is slow on books.
-    few = 2 if load.corpus.name == "books" else load.size
-    searches = {
-        "`search` with documents": ("with_documents", short[:few]),
-        "`offset=100`": ("page", calls(load.short(), 100)),
-        '`match="all"`': ("all_words", drawn),
-        "A phrase": ("phrase", drawn),
-        "`order_by=`": ("by_bucket", short),
-        "`collapse=`": ("collapsed", short),
-        "`feedback=True`": ("feedback", short[:few]),
-        "`count`": ("count", short),
-        "`facets`": ("facets", short),
-        "`search` and `snippet`": ("snippets", short[:few]),
-        "`search` and `highlights`": ("highlights", short[:few]),
-        "`explain`": ("explain", load.drawn_with_ids()[:few]),
-        "`similar`": ("similar", calls(load.ids()[:few])),
-        "`keywords`": ("keywords", calls(load.ids()[:few])),
-    }
-    if load.corpus.chinese:
-        return searches
-    return searches | {
-        "`prefix=True`": ("prefix", calls(load.unfinished())),
-        "`fuzzy=True`": ("fuzzy", calls(load.mistyped())),
-        "`suggest`": ("suggest", calls([text.split()[-1] for text in load.unfinished()])),
-    }
-
-
-def _lookups(load: Workload) -> dict[str, tuple[str, Work]]:
-    first = min(len(load.corpus), 20_000)
-    return {
-        "`get`": ("get", calls(load.ids())),
-        "`id in store`": ("contains", calls(load.ids())),
-        "`len`": ("size", [()] * 5),
-        f"Iterate over {first:,} documents": ("iterate", [(first,)]),
-        "`stats`": ("stats", [()] * 5),
-        "`snapshot`": ("snapshot", [()] * 5),
-    }
