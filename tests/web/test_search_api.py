@@ -206,7 +206,7 @@ def test_failing_to_start_is_one_line(path, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         for arguments in (
             [tmp_path / "missing.bm25"],
-            [path, "--facet", "text"],
+            [path, "--facet", "vector"],
             [path, "--port", taken.getsockname()[1]],
         ):
             done = subprocess.run(serve_command(*arguments), capture_output=True, text=True)
