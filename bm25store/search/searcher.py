@@ -5,9 +5,8 @@ from __future__ import annotations
 import cython
 from cython.cimports.bm25store.analysis.query_terms import QueryAnalyzer
 from cython.cimports.bm25store.search.planning.plan import Plan, new_plan
+from cython.cimports.bm25store.search.planning.planner import new_planner
 from cython.cimports.bm25store.search.ranking.formula import Formula
-
-from bm25store.query.nodes import Phrase, Term
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,21 +62,7 @@ class Searcher:
         fuzzy: cython.bint = False,
     ) -> Plan:
         plan: Plan = new_plan(self.formula, self.analysis)
-        if type(query) is Term and query.field is None and query.boost == 1:
-            query = query.text
-        if isinstance(query, str) and not (prefix or fuzzy):
-            if plan.add_plain(self.analysis.terms(query), match):
-                return plan
-        elif type(query) is Phrase and query.field is None:
-            tests: list = plan.add_phrase(query.text, query.slop, None, query.boost, True)
-            if len(tests) > 1 or (tests and not plan.demand(tests[0])):
-                from bm25store.search.matching.conditions import AnyOf, HasPhrase
-
-                plan.condition = AnyOf([HasPhrase(test) for test in tests])
-            return plan
-        from bm25store.search.planning.planner import Planner
-
-        Planner(plan, self.analysis, match, prefix, fuzzy).add(query)
+        new_planner(plan, match, prefix, fuzzy).add(query)
         return plan
 
     def matches(self, plan: Plan) -> BitMap:

@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from bm25store.query.nodes import And, Leaf, Or, Phrase, Query
 from bm25store.search.matching.conditions import AllOf, AnyOf, Condition, Has
+from bm25store.search.planning.plan import condition_of
 from bm25store.search.planning.planner import Planner
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from bm25store.search.planning.plan import Plan
+    from bm25store.search.planning.plan import Clause, Plan
     from bm25store.search.searcher import Searcher
 
 
@@ -23,8 +24,11 @@ def demands_of(
     if query is None or (isinstance(query, str) and match != "all"):
         return None
     scratch = searcher.blank_plan(searcher.formula.scorer)
-    condition = _Demands(scratch, searcher.analysis, match, prefix, fuzzy).condition(query)
-    return None if condition is None or _is_always_met(condition) else condition
+    clause = _Demands(scratch, match, prefix, fuzzy).read(query)
+    if clause is None:
+        return None
+    condition: Condition = condition_of(clause)
+    return None if _is_always_met(condition) else condition
 
 
 def keep_matches(plan: Plan) -> None:
@@ -36,25 +40,21 @@ def keep_matches(plan: Plan) -> None:
 class _Demands(Planner):
     _inside_a_demand = False
 
-    def _node(self, node: Query, boost: float, match: str) -> Condition | None:
-        if self._inside_a_demand or self._match == "all" or _passes_on(node):
-            return super()._node(node, boost, match)
-        if self._is_bare(node):
-            return AllOf([]) if self.analysis.units(node.plain_text()) else None
+    def visit(self, node: str | Query, boost: float, match: str) -> Clause | None:
+        if self._inside_a_demand or self.match == "all" or _passes_on(node):
+            return super().visit(node, boost, match)
+        if isinstance(node, Leaf) and self._is_bare(node):
+            return AllOf([]) if self.analysis.units(node.text) else None
         self._inside_a_demand = True
-        condition = super()._node(node, boost, match)
+        clause = super().visit(node, boost, match)
         self._inside_a_demand = False
-        return condition
+        return clause
 
-    def _is_bare(self, node: Query) -> bool:
-        return (
-            isinstance(node, Leaf)
-            and not isinstance(node, Phrase)
-            and node.field not in self.view.settings.fields
-        )
+    def _is_bare(self, node: Leaf) -> bool:
+        return not isinstance(node, Phrase) and node.field not in self.plan.view.settings.fields
 
 
-def _passes_on(node: Query) -> bool:
+def _passes_on(node: str | Query) -> bool:
     """Whether a node demands only what its children do."""
     return isinstance(node, Or) or (
         isinstance(node, And) and (node.only_excludes() or not node.children)

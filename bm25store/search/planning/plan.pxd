@@ -4,22 +4,31 @@ from bm25store.search.results.highlights cimport Highlighter
 from bm25store.search.ranking.phrases cimport PhraseTest
 from bm25store.search.ranking.formula cimport Formula, ScoredTerm, Weights
 
+cdef class Group:
+    cdef list clauses
+    cdef bint every
+
 cdef class Plan:
     cdef readonly Formula formula
     cdef readonly View view
+    cdef readonly list words
     cdef readonly dict terms  # by label and field
     cdef readonly Highlighter highlighter
-    cdef public bint requires
-    cdef public object phrase  # only if it `requires` its terms
+    cdef readonly bint requires
+    cdef readonly object phrase  # only if it `requires` its terms
     cdef public object condition
-    cdef dict _postings
+    cdef dict _in_phrases  # postings by key; None until there is a phrase
 
-    cdef bint add_plain(self, list words, object match) except -1
-    cpdef list spellings(self, list units, object slop)
-    cpdef PhraseTest phrase_test(self, list spelling, object slop, object field, PhraseTest alternative)
     cpdef Postings postings(self, bytes key)
-    cpdef ScoredTerm score(self, object label, Postings postings, double weight, object field)
     cpdef Weights weights(self, object field)
+    cpdef PhraseTest phrase_test(self, list spelling, object slop, object field, PhraseTest alternative)
+    cdef Postings _for_phrase(self, bytes key)
+    cpdef ScoredTerm score(self, object label, Postings postings, double weight, object field)
+    cdef int match_any(self, list clauses) except -1
+    cdef int match_all(self, list clauses) except -1
+    cdef bint _require_phrase(self, PhraseTest test) except -1
     cpdef list rank(self, object k, object within)
 
 cdef Plan new_plan(Formula formula, QueryAnalyzer analysis)
+cdef object combined(list clauses, bint every)
+cpdef object condition_of(object clause)

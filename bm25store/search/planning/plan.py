@@ -1,12 +1,16 @@
 """A query made ready for one view: what scores, what must match, and what to highlight.
 
-Here and in searcher.py, what a plain search does not need is imported when it is used.
+What must match is given as a *clause*: a `ScoredTerm`, met where it counts; `Postings`, met in any
+field; a `PhraseTest`; a `Condition`; or a `Group` of clauses. Top k applies scored terms and a
+phrase as it goes, which beats listing every match first, so only the rest become conditions.
+
+Here, in planner.py and in searcher.py, what a plain search does not need is imported on use.
 """
 
 from __future__ import annotations
 
 import cython
-from cython.cimports.bm25store.analysis.query_terms import QueryAnalyzer, QueryTerm
+from cython.cimports.bm25store.analysis.query_terms import QueryAnalyzer
 from cython.cimports.bm25store.index.codec.bitsets import bitset_of
 from cython.cimports.bm25store.index.view import Postings, View
 from cython.cimports.bm25store.search.ranking.formula import Formula, ScoredTerm, Weights
@@ -16,17 +20,92 @@ from cython.cimports.bm25store.search.results.highlights import Highlighter, new
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, TypeAlias
 
     from pyroaring import BitMap
 
+    from bm25store.analysis.query_terms import QueryTerm
     from bm25store.search.matching.conditions import Condition
+
+    Clause: TypeAlias = "ScoredTerm | Postings | PhraseTest | Condition | Group"
+
+
+@cython.final
+@cython.no_gc
+@cython.freelist(16)
+@cython.cclass
+class Group:
+    """Two clauses or more, of which a match meets `every` one, or else any."""
+
+    if TYPE_CHECKING:
+        clauses: list[Clause]
+        every: bool
+
+
+def combined(clauses: list, every: cython.bint) -> Clause | None:
+    """One clause for several, leaving out each None. It may keep the list."""
+    for clause in clauses:
+        if clause is None or _is_group(clause, every):
+            clauses = _flattened(clauses, every)
+            break
+    if len(clauses) < 2:
+        return clauses[0] if clauses else None
+    group: Group = Group.__new__(Group)
+    group.clauses, group.every = clauses, every
+    return group
+
+
+@cython.cfunc
+def _flattened(clauses: list, every: cython.bint) -> list:
+    flat: list = []
+    for clause in clauses:
+        if _is_group(clause, every):
+            flat += cython.cast(Group, clause).clauses
+        elif clause is not None:
+            flat.append(clause)
+    return flat
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _is_group(clause: Any, every: cython.bint) -> cython.bint:
+    return type(clause) is Group and cython.cast(Group, clause).every == every
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _counts_in_every_field(clause: Any) -> cython.bint:
+    return type(clause) is ScoredTerm and not cython.cast(ScoredTerm, clause).weights.has_zero
+
+
+def condition_of(clause: Clause) -> Condition:
+    from bm25store.search.matching import conditions
+
+    return _converted(clause, conditions)
+
+
+@cython.cfunc
+def _converted(clause: Any, conditions: Any) -> Any:
+    if type(clause) is ScoredTerm:
+        term: ScoredTerm = clause
+        return conditions.Has(term.postings, term.weights if term.weights.has_zero else None)
+    if type(clause) is Postings:
+        return conditions.Has(clause, None)
+    if type(clause) is PhraseTest:
+        return conditions.HasPhrase(clause)
+    if type(clause) is Group:
+        group: Group = clause
+        kind = conditions.AllOf if group.every else conditions.AnyOf
+        return kind([_converted(child, conditions) for child in group.clauses])
+    return clause
 
 
 def new_plan(formula: Formula, analysis: QueryAnalyzer) -> Plan:
     plan: Plan = Plan.__new__(Plan)
     plan.formula, plan.view, plan.highlighter = formula, formula.view, new_highlighter(analysis)
-    plan.terms, plan._postings = {}, {}
+    plan.terms = {}
     return plan
 
 
@@ -36,91 +115,46 @@ def new_plan(formula: Formula, analysis: QueryAnalyzer) -> Plan:
 class Plan:
     """A match has every required term, and meets `phrase` and `condition` where they are set.
 
-    If there is none of those three, a match has any strong term.
+    If there is none of those three, a match has any strong term. `words` are the query's words
+    in the order typed, with stop words and repeats but without what it excludes; None if it has
+    no text.
     """
 
     if TYPE_CHECKING:
         formula: Formula
         view: View
+        words: list[QueryTerm] | None
         terms: dict[tuple[Any, str | None], ScoredTerm]
         highlighter: Highlighter
         requires: bool
         phrase: PhraseTest | None
         condition: Condition | None
 
-    def add_phrase(
-        self, text: Any, slop: Any, field: Any, boost: Any, scoring: cython.bint
-    ) -> list[PhraseTest]:
-        """Tests of which a document with the phrase passes at least one."""
-        analysis: QueryAnalyzer = self.highlighter.analysis
-        units: list = analysis.units(text)
-        tests: list = []
-        for group in self.spellings(units, slop):
-            test: PhraseTest = None
-            for spelling in reversed(group):
-                test = self.phrase_test(spelling, slop, field, test)
-                if scoring:
-                    self.highlighter.phrases.append(((spelling, slop), field))
-            tests.append(test)
-        word: QueryTerm
-        term: QueryTerm
-        for word in analysis.terms_of(units, False) if scoring else ():
-            for term in [word] if word.parts is None else [word, *word.parts]:
-                self.score(
-                    term.token.key, self.postings(term.token.key), boost * term.weight, field
-                )
-        return tests
+    def postings(self, key: bytes) -> Postings:
+        """A phrase and a scored term share one object for a key, since they are compared by it."""
+        if self._in_phrases is not None and key in self._in_phrases:
+            return self._in_phrases[key]
+        return self.view.postings(key)
 
-    def demand(self, test: PhraseTest) -> bool:
-        """Make a phrase one that every match has, if top k can check it as it goes."""
-        if self.phrase is not None:
-            return False
-        needed: set = set(test.needed)
-        term: ScoredTerm
-        for term in self.terms.values():
-            if not term.weights.has_zero and term.postings in needed:
-                term.required = self.requires = True
-                self.phrase = test
-        return self.phrase is not None
-
-    def spellings(self, units: list, slop: Any) -> list:
-        from bm25store.analysis.phrase_spellings import spellings
-
-        return spellings(self.highlighter.analysis, units, slop > 0, self.view.keys_starting)
+    def weights(self, field: Any) -> Weights:
+        if field is None:
+            return self.formula.weights
+        return self.formula.weights.only(list(self.view.settings.fields).index(field))
 
     def phrase_test(
         self, spelling: list, slop: Any, field: Any, alternative: PhraseTest | None
     ) -> PhraseTest:
         matcher: PhraseMatcher = PhraseMatcher(spelling, slop)
-        terms: list = [self.postings(key) for key in matcher.keys]
+        terms: list = [self._for_phrase(key) for key in matcher.keys]
         return PhraseTest(matcher, terms, self.weights(field), alternative)
 
-    def postings(self, key: bytes) -> Postings:
-        """Always the same object for a key, since terms and conditions are compared by it."""
-        postings: Postings = self._postings.get(key)
-        if postings is None:
-            postings = self._postings[key] = self.view.postings(key)
+    def _for_phrase(self, key: bytes) -> Postings:
+        if self._in_phrases is None:
+            self._in_phrases = {}
+        term: ScoredTerm = self.terms.get((key, None))
+        postings: Postings = self.postings(key) if term is None else term.postings
+        self._in_phrases[key] = postings
         return postings
-
-    def add_plain(self, words: list, match: Any) -> cython.bint:
-        """Take the commonest kind of query without conditions; False if this is not of it."""
-        word: QueryTerm
-        for word in words:
-            if word.parts is not None or word.synonyms is not None:
-                return False
-        if self.formula.weights.has_zero:
-            return False
-        every: cython.bint = match == "all"
-        loose: cython.bint = match == "loose"
-        marked: list = self.highlighter.keys
-        for word in words:
-            key: bytes = word.token.key
-            term: ScoredTerm = self.score(key, self.view.postings(key), word.weight, None)
-            if word.required if every else word.strong or loose:
-                term.strong, term.required = True, every
-                self.requires |= every
-                marked.append((key, None))
-        return True
 
     def score(
         self, label: Any, postings: Postings, weight: cython.double, field: Any
@@ -133,10 +167,55 @@ class Plan:
         term.weight += weight
         return term
 
-    def weights(self, field: Any) -> Weights:
-        if field is None:
-            return self.formula.weights
-        return self.formula.weights.only(list(self.view.settings.fields).index(field))
+    def match_any(self, clauses: list) -> cython.int:
+        """Once every term is scored: have a match be what meets any of these."""
+        others: list = None
+        has_term: cython.bint = False
+        can_be_listed: cython.bint = True
+        for clause in clauses:
+            if _counts_in_every_field(clause):
+                has_term = True
+            elif not (type(clause) is Postings and clause.is_empty()):
+                others = others or []
+                others.append(clause)
+                can_be_listed &= type(clause) is Group or type(clause) is PhraseTest
+        if not (has_term and can_be_listed):
+            self.condition = condition_of(combined(clauses, False))
+            return 0
+        for clause in clauses:
+            if type(clause) is ScoredTerm:
+                cython.cast(ScoredTerm, clause).strong = True
+        if others:  # their matches are listed, as a term that scores nothing
+            from bm25store.search.expansion.merged_postings import postings_of
+
+            matches = condition_of(combined(others, False)).matching(self.view, None)
+            self.score(None, postings_of(self.view, matches), 0, None).strong = True
+        return 0
+
+    def match_all(self, clauses: list) -> cython.int:
+        """Once every term is scored: have a match be what meets all of these."""
+        others: list = None
+        for clause in clauses:
+            if _counts_in_every_field(clause):
+                cython.cast(ScoredTerm, clause).required = self.requires = True
+            elif not (type(clause) is PhraseTest and self._require_phrase(clause)):
+                others = others or []
+                others.append(clause)
+        if others:
+            self.condition = condition_of(combined(others, True))
+        return 0
+
+    def _require_phrase(self, test: PhraseTest) -> cython.bint:
+        """False if top k cannot check it: it checks one phrase, by that phrase's own terms."""
+        if self.phrase is not None:
+            return False
+        needed: set = set(test.needed)
+        term: ScoredTerm
+        for term in self.terms.values():
+            if not term.weights.has_zero and term.postings in needed:
+                term.required = self.requires = True
+                self.phrase = test
+        return self.phrase is not None
 
     def matching(self, within: BitMap | None) -> BitMap:
         """The matches among a bitmap, or among all live documents if it is None."""

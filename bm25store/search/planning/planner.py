@@ -1,312 +1,326 @@
-"""Fills a plan from query nodes, and from text that needs more than its plain words."""
+"""The one way from a query to its plan: from nodes to their words, and from each word to the
+terms that it scores and the clause (plan.py) that a match must meet.
+
+A string is read as a `Term` is. Whatever has no words gives None for a clause, and is passed over.
+"""
 
 from __future__ import annotations
 
+import cython
+from cython.cimports.bm25store.analysis import scanner
+from cython.cimports.bm25store.analysis.query_terms import QueryAnalyzer, QueryTerm
+from cython.cimports.bm25store.index.view import Postings
+from cython.cimports.bm25store.search.planning.plan import Group, Plan, combined, condition_of
+from cython.cimports.bm25store.search.ranking.formula import ScoredTerm
+from cython.cimports.bm25store.search.ranking.phrases import PhraseTest
+
 from bm25store import limits
-from bm25store.analysis.tokens import COMPOUND_KIND, LONGEST_PREFIX, SUFFIXED_KIND
 from bm25store.errors import QueryError
-from bm25store.query.nodes import And, Fuzzy, Leaf, Not, Or, Phrase, Prefix, Query, Term
-from bm25store.search.expansion import prefixes
-from bm25store.search.expansion.merged_postings import MergedPostings, postings_of
-from bm25store.search.expansion.typos import edits_allowed, near_beginnings, near_words
-from bm25store.search.matching.conditions import AllOf, AnyOf, Condition, Has, HasPhrase, Without
+from bm25store.query.nodes import And, Fuzzy, Leaf, Not, Or, Phrase, Prefix, Term
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from bm25store.analysis.query_terms import QueryAnalyzer, QueryTerm
-    from bm25store.analysis.synonyms import Group
-    from bm25store.analysis.tokens import Token
-    from bm25store.index.view import Postings
-    from bm25store.search.planning.plan import Plan
-    from bm25store.search.ranking.formula import ScoredTerm
+    from typing import Any
 
-# Completions and corrections together count as one term of this weight.
-_EXPANSION_WEIGHT = 0.5
-# Words that only begin nearly as typed are many, so they are a term apart, which ranks below.
-_GUESS_WEIGHT = 0.25
-_BY_EDITS = (1.0, 1.0, 0.3)
+    from bm25store.query.nodes import Query
+    from bm25store.search.planning.plan import Clause
+    from bm25store.search.planning.stand_ins import StandIns
+
+# Completions and corrections together count as one term of this weight. Words that only begin
+# nearly as typed are many, so they are a term apart, which ranks below.
+_TIER_WEIGHTS = (0.5, 0.25)
+_LOWEST_WEIGHT = cython.declare(cython.double, limits.LOWEST_WEIGHT)
+_HIGHEST_WEIGHT = cython.declare(cython.double, limits.HIGHEST_WEIGHT)
+_NOWHERE = cython.declare(cython.Py_ssize_t, -1)
 
 
+def new_planner(plan: Plan, match: Any, prefix: cython.bint, fuzzy: cython.bint) -> Planner:
+    planner: Planner = Planner.__new__(Planner)
+    planner._begin(plan, match, prefix, fuzzy)
+    return planner
+
+
+@cython.freelist(4)
+@cython.cclass
 class Planner:
-    def __init__(
-        self, plan: Plan, analysis: QueryAnalyzer, match: str, prefix: bool, fuzzy: bool
-    ) -> None:
-        self.plan, self.view, self.highlighter, self.analysis = (
-            plan,
-            plan.view,
-            plan.highlighter,
-            analysis,
-        )
-        self._match, self._prefix, self._fuzzy = match, prefix, fuzzy
-        self._merged: dict[object, Postings] = {}
-        self._synonym_terms: dict[object, tuple[str, Postings]] = {}
-        self._scoring = True
-        self._last_leaf: Query | None = None
+    if TYPE_CHECKING:
+        plan: Plan
+        analysis: QueryAnalyzer
+        match: str
 
-    def add(self, query: str | Query | None) -> None:
+    def __init__(self, plan: Plan, match: Any, prefix: cython.bint, fuzzy: cython.bint) -> None:
+        self._begin(plan, match, prefix, fuzzy)
+
+    def _begin(self, plan: Plan, match: Any, prefix: cython.bint, fuzzy: cython.bint) -> cython.int:
+        self.plan, self.analysis, self._scoring = plan, plan.highlighter.analysis, True
+        self.match, self._prefix, self._fuzzy = match, prefix, fuzzy
+        return 0
+
+    def add(self, query: Any) -> cython.int:
+        """Fill the plan."""
         if query is None:
+            from bm25store.search.matching.conditions import AllOf
+
             self.plan.condition = AllOf([])
-            return
-        condition = self.condition(query) or AnyOf([])
-        while isinstance(condition, AnyOf) and len(condition.children) == 1:
-            condition = condition.children[0]
-        if isinstance(condition, AnyOf):
-            self._adopt_any(condition)
+            return 0
+        clause = self.read(query)
+        if clause is None:
+            return 0
+        if type(clause) is Group:
+            clauses: list = cython.cast(Group, clause).clauses
+            every: cython.bint = cython.cast(Group, clause).every
         else:
-            self._adopt_all(condition.children if isinstance(condition, AllOf) else [condition])
+            clauses, every = [clause], self.match == "all" or not self._is_plain_text(query)
+        return self.plan.match_all(clauses) if every else self.plan.match_any(clauses)
 
-    def condition(self, query: str | Query) -> Condition | None:
-        """What a match must meet, or None if the query has no words. Its terms join the plan."""
-        node = Term(query) if isinstance(query, str) else query
-        self._last_leaf = _last_leaf(node) if self._prefix else None
-        return self._node(node, 1, self._match)
+    def _is_plain_text(self, query: Any) -> cython.bint:
+        """A lone word of plain text is not required, so feedback can find documents without it."""
+        if self._prefix or self._fuzzy:
+            return False
+        if not isinstance(query, str) and (
+            type(query) is not Term or query.field is not None or query.boost != 1
+        ):
+            return False
+        word: QueryTerm
+        for word in self.plan.words:
+            if word.parts is not None or word.synonyms is not None:
+                return False
+        return True
 
-    # Top k can apply plain terms and a phrase as it goes, which beats listing every match first.
+    def read(self, query: str | Query) -> Clause | None:
+        """What a match must meet. The query's terms join the plan."""
+        if self._prefix:
+            self._last_leaf = _last_leaf(query)
+        return self.visit(query, 1, self.match)
 
-    def _adopt_any(self, condition: AnyOf) -> None:
-        drivers = {child.postings for child in condition.children if _is_plain(child)}  # type: ignore[attr-defined]
-        others = [child for child in condition.children if not _is_plain(child)]
-        if others and not (drivers and all(isinstance(c, AllOf | HasPhrase) for c in others)):
-            self.plan.condition = condition
-            return
-        for term in self.plan.terms.values():
-            term.strong = term.postings in drivers and not term.weights.has_zero
-        if others:
-            rest = postings_of(self.view, AnyOf(others).matching(self.view, None))
-            self.plan.score(None, rest, 0, None).strong = True
+    # Nodes
 
-    def _adopt_all(self, children: list[Condition]) -> None:
-        plan = self.plan
-        scored = {term.postings: term for term in plan.terms.values() if not term.weights.has_zero}
-        others: list[Condition] = []
-        for child in children:
-            if isinstance(child, Has) and child.scope is None and child.postings in scored:
-                scored[child.postings].required = plan.requires = True
-            elif not (isinstance(child, HasPhrase) and plan.demand(child.test)):
-                others.append(child)
-        if others or not plan.requires:
-            plan.condition = AllOf(others)
-
-    # Nodes. One that has no words gives None, and is passed over.
-
-    def _node(self, node: Query, boost: float, match: str) -> Condition | None:
+    def visit(self, node: str | Query, boost: cython.double, match: Any) -> Clause | None:
+        if isinstance(node, str):
+            words: list = self._in_order(self.analysis.terms(node))
+            return self._words(node, words, None, boost, match, self._prefix, self._usual_edits())
+        if isinstance(node, Leaf):
+            return self._leaf(node, _boosted(boost, node.boost), match)
         if isinstance(node, Not):
-            scoring, self._scoring = self._scoring, False
-            child = self._node(node.child, boost, "all")
+            scoring: cython.bint = self._scoring
+            self._scoring = False
+            child = self.visit(node.child, boost, "all")
             self._scoring = scoring
-            return child and Without(child)
-        if not isinstance(node, And | Or | Leaf):
+            return None if child is None else _without(child)
+        if not isinstance(node, (And, Or)):
             raise QueryError(
                 f"{node!r} is not a query; give a string, None, or what `parse` returns"
             )
-        boost = min(max(boost * node.boost, limits.LOWEST_WEIGHT), limits.HIGHEST_WEIGHT)
-        if isinstance(node, Leaf):
-            return self._leaf(node, boost, match)
+        boost = _boosted(boost, node.boost)
         if isinstance(node, And):
-            required = [self._node(child, boost, "all") for child in node.children]
-            optional = self._side_by_side(node.optional, boost, alone=not any(required))
-            if not any(required):
-                required.append(optional)
-            return _combined(AllOf, required)
+            required = combined([self.visit(child, boost, "all") for child in node.children], True)
+            optional = self._side_by_side(node.optional, boost, required is None)
+            return optional if required is None else required
         if node.implicit:
-            return self._side_by_side(node.children, boost, alone=True)
-        return _combined(AnyOf, [self._node(child, boost, self._match) for child in node.children])
+            return self._side_by_side(node.children, boost, True)
+        return combined([self.visit(child, boost, self.match) for child in node.children], False)
 
-    def _side_by_side(
-        self, nodes: tuple[Query, ...], boost: float, *, alone: bool
-    ) -> Condition | None:
+    def _side_by_side(self, nodes: Any, boost: cython.double, alone: cython.bint) -> Clause | None:
         """As in plain text, stop words make a match only if there is nothing else."""
-        found = [self._node(node, boost, self._match) for node in nodes]
-        if self._match != "loose" and (len(nodes) > 1 or not alone):
-            telling = [
-                c for c, node in zip(found, nodes, strict=True) if not self._only_stop_words(node)
-            ]
-            found = telling if any(telling) or not alone else found
-        return _combined(AllOf if self._match == "all" else AnyOf, found)
+        found: list = [self.visit(node, boost, self.match) for node in nodes]
+        if not alone:
+            return None
+        if self.match != "loose" and len(found) > 1:
+            found = [
+                clause
+                for clause, node in zip(found, nodes, strict=True)
+                if clause is not None and not self._only_stop_words(node)
+            ] or found
+        return combined(found, self.match == "all")
 
-    def _only_stop_words(self, node: Query) -> bool:
-        if type(node) is not Term or node.field or (self._prefix and node is self._last_leaf):
+    def _only_stop_words(self, node: Any) -> cython.bint:
+        if type(node) is not Term or node.field or node is self._last_leaf:
             return False
-        return all(term.stop or not term.strong for term in self.analysis.terms(node.text))
+        word: QueryTerm
+        for word in self.analysis.terms(node.text):  # noqa: SIM110
+            if word.strong and not word.stop:
+                return False
+        return True
 
-    def _leaf(self, node: Leaf, boost: float, match: str) -> Condition | None:
+    def _leaf(self, node: Any, boost: cython.double, match: Any) -> Clause | None:
         text, field = node.text, node.field
-        if field is not None and field not in self.view.settings.fields:
+        if field is not None and field not in self.plan.view.settings.fields:
             text, field = f"{field}:{text}", None  # not a field after all, so it is text
-        if isinstance(node, Phrase):
-            tests = self.plan.add_phrase(text, node.slop, field, boost, self._scoring)
-            return _combined(AnyOf, [HasPhrase(test) for test in tests])
-        terms = self.analysis.terms(text, synonyms=type(node) is Term)
-        completing = isinstance(node, Prefix) or (self._prefix and node is self._last_leaf)
-        end = max(term.end for term in terms) if completing and terms else -1
-        edits = (
-            node.edits if isinstance(node, Fuzzy) else None if self._fuzzy and self._scoring else 0
-        )
-        conditions = []
-        for term in terms:
-            kind = term.token.kind  # a name such as C++ is finished
-            completes = term.end == end and kind <= COMPOUND_KIND and kind != SUFFIXED_KIND
-            counts = term.required if match == "all" else term.strong or match == "loose"
-            counts |= completes and (match != "all" or kind != COMPOUND_KIND)
-            if term.synonyms and term.end > term.token.end:
-                condition = self._word(term, field, boost, -1, 0, counts)  # not its first word's
-                if completes:  # new york may be on its way to new yorker
-                    typed = Prefix(text[term.start : term.end], field=field)
-                    begun = self._leaf(typed, boost * _EXPANSION_WEIGHT, "all")
-                    condition = AnyOf([condition, begun] if begun else [condition])
+        is_term: cython.bint = type(node) is Term  # as most are; a failing isinstance is slow
+        if not is_term and isinstance(node, Phrase):
+            return self._phrase(text, node.slop, field, boost)
+        words: list = self._in_order(self.analysis.terms(text, is_term))
+        completing: cython.bint = node is self._last_leaf
+        edits = self._usual_edits()
+        if not is_term:
+            completing |= isinstance(node, Prefix)
+            edits = node.edits if isinstance(node, Fuzzy) else edits
+        return self._words(text, words, field, boost, match, completing, edits)
+
+    # Words
+
+    def _in_order(self, words: list) -> list:
+        """Note a leaf's words in the plan, after those of the leaves before it."""
+        if self._scoring:
+            if self.plan.words is None:
+                self.plan.words = words
             else:
-                condition = self._word(
-                    term, field, boost, end if completes else -1, edits if counts else 0, counts
+                self.plan.words += words
+        return words
+
+    def _phrase(self, text: Any, slop: Any, field: Any, boost: cython.double) -> Clause | None:
+        from bm25store.analysis.phrase_spellings import spellings
+
+        units: list = self.analysis.units(text)
+        tests: list = []
+        for group in spellings(self.analysis, units, slop > 0, self.plan.view.keys_starting):
+            test: PhraseTest = None
+            for spelling in reversed(group):
+                test = self.plan.phrase_test(spelling, slop, field, test)
+                if self._scoring:
+                    self.plan.highlighter.phrases.append(((spelling, slop), field))
+            tests.append(test)
+        if self._scoring:
+            for word in self._in_order(self.analysis.terms_of(units, False)):
+                self._word(word, field, boost, _NOWHERE, 0, False)
+        return combined(tests, False)
+
+    def _words(
+        self,
+        text: Any,
+        words: list,
+        field: Any,
+        boost: cython.double,
+        match: Any,
+        completing: cython.bint,
+        edits: Any,
+    ) -> Clause | None:
+        """All of them score, but only those that `count` under `match` make a match."""
+        every: cython.bint = match == "all"
+        loose: cython.bint = match == "loose"
+        end: cython.Py_ssize_t = _NOWHERE
+        word: QueryTerm
+        if completing:
+            for word in words:
+                end = max(end, word.end)
+        clauses: list = []
+        for word in words:
+            kind: cython.int = word.token.kind  # a name such as C++ is finished
+            completes: cython.bint = (
+                word.end == end and kind <= scanner.COMPOUND and kind != scanner.SUFFIXED
+            )
+            counts: cython.bint = word.required if every else word.strong or loose
+            counts |= completes and not (every and kind == scanner.COMPOUND)
+            if word.synonyms is not None and word.end > word.token.end:
+                clause = self._word(word, field, boost, _NOWHERE, 0, counts)  # not its first word's
+                if completes:  # new york may be on its way to new yorker
+                    typed = text[word.start : word.end]
+                    parts: list = self.analysis.terms(typed, False)
+                    less: cython.double = boost * _TIER_WEIGHTS[0]
+                    begun = self._words(typed, parts, field, less, "all", True, self._usual_edits())
+                    clause = combined([clause, begun], False)
+            else:
+                clause = self._word(
+                    word,
+                    field,
+                    boost,
+                    end if completes else _NOWHERE,
+                    edits if counts else 0,
+                    counts,
                 )
             if counts:
-                conditions.append(condition)
-        return _combined(AllOf if match == "all" else AnyOf, list(conditions))
+                clauses.append(clause)
+        return combined(clauses, every)
 
     def _word(
         self,
-        term: QueryTerm,
-        field: str | None,
-        boost: float,
-        end: int,
-        edits: int | None,
-        marked: bool,
-    ) -> Condition:
-        """`end` is where the word to complete ends in the text, or -1."""
-        token, weights = term.token, self.plan.weights(field)
+        word: QueryTerm,
+        field: Any,
+        boost: cython.double,
+        end: cython.Py_ssize_t,
+        edits: Any,
+        marked: cython.bint,
+    ) -> Clause:
+        """`end` is where the word to complete ends in the text. `edits` is as `Fuzzy` takes it."""
+        plan: Plan = self.plan
         marked &= self._scoring
-        label: object = token.key
-        if term.synonyms:
-            label, exact = self._synonyms(term.synonyms, field, marked)
+        exact: Postings
+        if word.synonyms is not None:
+            label, exact = self.stand_ins().synonyms(word.synonyms, field, marked)
         else:
-            exact = self.plan.postings(token.key)
+            label, exact = word.token.key, plan.postings(word.token.key)
             if marked:
-                self.highlighter.keys.append((token.key, field))
-        scored = (
-            self.plan.score(label, exact, boost * term.weight, field) if self._scoring else None
+                plan.highlighter.keys.append((label, field))
+        term: ScoredTerm = (
+            plan.score(label, exact, boost * word.weight, field)
+            if self._scoring
+            else plan.formula.term(exact, label, plan.weights(field))
         )
-        ways: list[Condition] = [Has(exact, weights if weights.has_zero else None)]
-
-        edits = edits_allowed(token, edits)
-        if term.end == end or edits:
-            name, merged = self._expansions(term, field, exact, term.end == end, edits, marked)
-            tiers = [(name, merged, _EXPANSION_WEIGHT)]
-            if term.end == end and (slips := min(edits, edits_allowed(token))):
-                tiers.append(
-                    (*self._guesses(token, field, slips, marked, exact, merged), _GUESS_WEIGHT)
-                )
-            ways += [Has(postings, None) for _, postings, _ in tiers]
-            if scored:
-                self._score_below(scored, tiers, boost * (term.weight if term.strong else 1), field)
-        if term.parts:
-            if marked:  # only together, so that JavaScript does not mark Java
-                spelling = [(part.token.key, offset) for offset, part in enumerate(term.parts)]
-                self.highlighter.phrases.append(((spelling, 0), field))
-            ways.append(
-                AllOf([self._word(part, field, boost, end, 0, False) for part in term.parts])
+        clause: Any = term
+        if word.end == end or edits is None or edits:
+            tiers: list = self.stand_ins().tiers(
+                word.token, field, exact, word.end == end, edits, marked
             )
-        return AnyOf(ways)
+            weight: cython.double = boost * (word.weight if word.strong else 1)
+            clause = self._with_tiers(term, tiers, weight, field)
+        if word.parts is not None:
+            if marked:  # only together, so that JavaScript does not mark Java
+                spelling = [(part.token.key, offset) for offset, part in enumerate(word.parts)]
+                plan.highlighter.phrases.append(((spelling, 0), field))
+            parts: list = [self._word(part, field, boost, end, 0, False) for part in word.parts]
+            clause = combined([clause, combined(parts, True)], False)
+        return clause
 
-    def _score_below(
-        self,
-        exact: ScoredTerm,
-        tiers: list[tuple[str, Postings, float]],
-        weight: float,
-        field: str | None,
-    ) -> None:
+    def _with_tiers(
+        self, exact: ScoredTerm, tiers: list, weight: cython.double, field: Any
+    ) -> Clause:
         """Each term earns all that the tiers after it ever could, and its own score too."""
-        above = [exact]
-        for name, postings, share in tiers:
-            if not postings.is_empty():
-                term = self.plan.score(name, postings, weight * share, field)
-                most = self.plan.formula.highest_score(term) * (weight * share) / term.weight
-                for better in above:
-                    better.bonus += most
-                above.append(term)
+        clauses: list = [exact]
+        above: list = [exact]
+        better: ScoredTerm
+        for (name, postings), share in zip(tiers, _TIER_WEIGHTS, strict=False):
+            if not self._scoring or postings.is_empty():
+                clauses.append(postings)
+                continue
+            term: ScoredTerm = self.plan.score(name, postings, weight * share, field)
+            most = self.plan.formula.highest_score(term) * (weight * share) / term.weight
+            for better in above:
+                better.bonus += most
+            above.append(term)
+            # A merged list holds only the fields that count, and no longer tells them apart.
+            clauses.append(postings if term.weights.has_zero else term)
+        return combined(clauses, False)
 
-    def _expansions(
-        self,
-        term: QueryTerm,
-        field: str | None,
-        exact: Postings,
-        completes: bool,
-        edits: int,
-        marked: bool,
-    ) -> tuple[str, Postings]:
-        token = term.token
-        name = token.form.decode(errors="replace") + "*" * completes + f"~{edits}" * bool(edits)
-        if (name, field) in self._merged:
-            return name, self._merged[name, field]
-        view, weights = self.view, self.plan.weights(field)
-        prefix = token.key[:1] + token.form[:LONGEST_PREFIX]
-        near = near_words(view, token.form, edits) if edits else {}
-        if marked:
-            self.highlighter.words.extend((prefixes.text_of(key), field) for key in near)
-            self.highlighter.prefixes += [(prefix, field)] * completes
-        if len(token.form.decode(errors="replace")) == 1 and not edits:
-            # One letter starts so many words that how often says little, and is dear to count.
-            exactly = Has(exact, weights if weights.has_zero else None).matching(view, None)
-            found = postings_of(view, prefixes.with_completion(view, prefix, weights), exactly)
-        else:
-            merged = MergedPostings(view, weights)
-            if completes:
-                prefixes.add_completions(merged, prefix)
-            for key, distance in near.items():
-                merged.add(view.look_up(key), _BY_EDITS[distance])
-            found = merged.finish(exact)
-        self._merged[name, field] = found
-        return name, found
+    def _usual_edits(self) -> Any:
+        return None if self._fuzzy and self._scoring else 0
 
-    def _guesses(
-        self, token: Token, field: str | None, edits: int, marked: bool, *better: Postings
-    ) -> tuple[str, Postings]:
-        """The words that a begun word with typos may become, in documents with nothing `better`."""
-        name = f"{token.form.decode(errors='replace')}~{edits}*"
-        if (name, field) not in self._merged:
-            merged = MergedPostings(self.view, self.plan.weights(field))
-            for beginning in near_beginnings(self.view, token.form, edits):
-                prefixes.add_completions(merged, beginning)
-                self.highlighter.prefixes += [(beginning, field)] * marked
-            self._merged[name, field] = merged.finish(*better)
-        return name, self._merged[name, field]
+    def stand_ins(self) -> StandIns:
+        if self._stand_ins is None:
+            from bm25store.search.planning import stand_ins
 
-    def _synonyms(
-        self, groups: list[Group], field: str | None, marked: bool
-    ) -> tuple[str, Postings]:
-        """A label and a list, which are made once however many members the query has."""
-        asked = (*groups, field, marked)
-        if asked not in self._synonym_terms:
-            label = " = ".join(dict.fromkeys(text for group in groups for text in group.texts))
-            spellings = sorted({spelling for group in groups for spelling in group.spellings})
-            keys = [spelling[0][0] for spelling in spellings if len(spelling) == 1]
-            phrases = [list(spelling) for spelling in spellings if len(spelling) > 1]
-            if marked:
-                self.highlighter.keys.extend((key, field) for key in keys)
-                self.highlighter.phrases += [((phrase, 0), field) for phrase in phrases]
-            if (label, field) not in self._merged:
-                merged = MergedPostings(self.view, self.plan.weights(field))
-                for key in keys:
-                    merged.add(self.plan.postings(key), 1)
-                for phrase in phrases:
-                    merged.add_phrase(self.plan.phrase_test(phrase, 0, field, None))
-                self._merged[label, field] = merged.finish()
-            self._synonym_terms[asked] = label, self._merged[label, field]
-        return self._synonym_terms[asked]
+            self._stand_ins = stand_ins.StandIns(self.plan)
+        return self._stand_ins
 
 
-def _is_plain(condition: Condition) -> bool:
-    return isinstance(condition, Has) and condition.scope is None
+@cython.cfunc
+@cython.exceptval(check=False)
+def _boosted(boost: cython.double, by: cython.double) -> cython.double:
+    return min(max(boost * by, _LOWEST_WEIGHT), _HIGHEST_WEIGHT)
 
 
-def _combined(kind: type[AllOf | AnyOf], conditions: list[Condition | None]) -> Condition | None:
-    present = [condition for condition in conditions if condition is not None]
-    return kind(present) if len(present) > 1 else present[0] if present else None
+@cython.cfunc
+def _without(clause: Any) -> Any:
+    from bm25store.search.matching.conditions import Without
+
+    return Without(condition_of(clause))
 
 
-def _last_leaf(node: Query) -> Query | None:
+@cython.cfunc
+def _last_leaf(node: Any) -> Any:
     """The words still being typed, as far as the nodes can tell."""
-    while isinstance(node, And | Or):
+    while isinstance(node, (And, Or)):
         children = (node.optional if isinstance(node, And) else ()) or node.children
-        wanted = [child for child in children if not isinstance(child, Not)]
+        wanted: list = [child for child in children if not isinstance(child, Not)]
         if not wanted:
             return None
         node = wanted[-1]

@@ -11,7 +11,6 @@ from cython.cimports.bm25store.support.buffer import Buffer
 from bm25store import limits
 from bm25store.errors import QueryError
 from bm25store.schema.validation import field_text
-from bm25store.search.results.snippets import as_html, passage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,6 +62,8 @@ class Hit:
 
     def snippet(self, field: Field | None = None, *, size: Size = 200, html: bool = False) -> str:
         """The best passage of about `size` characters; with `html`, escaped and with <mark>."""
+        from bm25store.search.results.snippets import as_html
+
         text, spans = self._passage(field, size)
         return as_html(text, spans) if html else text
 
@@ -74,6 +75,8 @@ class Hit:
 
     @cython.cfunc
     def _passage(self, field: Any, size: Any) -> tuple:
+        from bm25store.search.results.snippets import passage
+
         if size < 1:
             raise QueryError(f"size={size!r} must be at least 1")
         size = min(size, limits.DOCUMENT_BYTES)
