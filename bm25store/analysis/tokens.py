@@ -64,7 +64,7 @@ class Token:
 
     @property
     def takes_position(self) -> bool:
-        return self.kind in (scanner.WORD, scanner.HAN_CHARACTER, scanner.CHARACTER)
+        return scanner.kind_takes_position(self.kind)
 
     def moved(self, position: int) -> Token:
         return _token(
@@ -224,7 +224,7 @@ class _Collector(Sink):
     @cython.exceptval(-1, check=False)
     def take(self, span: cython.pointer[Span]) -> cython.int:
         position: cython.Py_ssize_t = self._position
-        self._position += span.kind in (scanner.WORD, scanner.HAN_CHARACTER, scanner.CHARACTER)
+        self._position += scanner.kind_takes_position(span.kind)
         if self._choice is not None and not self._choice.may_accept(span.text, span.size):
             return 0
         form: bytes = cython.cast(cython.p_char, span.text)[: span.size]

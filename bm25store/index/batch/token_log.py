@@ -33,11 +33,7 @@ class TokenLog(Sink):
         self.entries = Buffer()
 
     def take(self, span: cython.pointer[Span]) -> cython.int:
-        advances: cython.bint = span.kind in (
-            scanner.WORD,
-            scanner.HAN_CHARACTER,
-            scanner.CHARACTER,
-        )
+        advances: cython.bint = scanner.kind_takes_position(span.kind)
         self.length += advances
         size: uint32 = span.size
         if self.entries.size + size + 32 > self.entries.capacity:
