@@ -240,7 +240,7 @@ def _widen(
     """Look beyond the query's own words: add any feedback, and return what must still hold."""
     from bm25store.search.planning.demands import demands_of, keep_matches
 
-    demands = demands_of(searcher, query, match, prefix, fuzzy)
+    demands = demands_of(plan, query, match, prefix, fuzzy)
     if feedback:
         from bm25store.search.related import add_feedback
 

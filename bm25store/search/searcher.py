@@ -16,9 +16,8 @@ if TYPE_CHECKING:
 
     from bm25store.index.view import View
     from bm25store.query.nodes import Query
+    from bm25store.search.ranking import Ranking
     from bm25store.search.ranking.scorers import Scorer
-
-    Ranking = list[tuple[int, float]]  # numbers with scores, best first
 
 
 def new_searcher(formula: Formula, analysis: QueryAnalyzer, where: Any) -> Searcher:
@@ -42,9 +41,6 @@ class Searcher:
         view: View
         analysis: QueryAnalyzer
         allowed: BitMap | None
-
-    def visible(self) -> BitMap:
-        return self.view.live() if self.allowed is None else self.allowed
 
     def number_of(self, key: bytes) -> int | None:
         """The document under an id's key, if the filter lets it be seen."""
@@ -77,14 +73,16 @@ class Searcher:
 
             from bm25store.search.metadata.collapse import collapsed
 
-            ranked = partial(self.ordered, plan, order_by=order_by, collapse=None)
-            return collapsed(self, ranked, k, collapse)
-        return plan.rank(k, self.allowed) if order_by is None else self._sorted(plan, k, order_by)
+            rank = partial(self._first, plan, order_by)
+            return collapsed(self.view, rank, k, self.allowed, collapse)
+        return self._first(plan, order_by, k, self.allowed)
 
-    def _sorted(self, plan: Plan, k: int, order_by: Any) -> Ranking:
+    def _first(self, plan: Plan, order_by: Any, k: int, within: BitMap | None) -> Ranking:
+        if order_by is None:
+            return plan.rank(k, within)
         from bm25store.search.metadata.key_values import KeyValues
 
         descending = isinstance(order_by, str) and order_by.startswith("-")
         values = KeyValues(self.view, order_by[1:] if descending else order_by, "sort by")
-        numbers = values.first(self.matches(plan), min(k, self.view.documents), descending)
+        numbers = values.first(plan.matching(within), min(k, self.view.documents), descending)
         return list(zip(numbers, plan.scores(numbers), strict=True))

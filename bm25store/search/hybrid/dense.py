@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from bm25store.index.pack import Pack
     from bm25store.index.view import View
-    from bm25store.search.searcher import Ranking
+    from bm25store.search.ranking import Ranking
     from bm25store.storage.stream import Stream
     from bm25store.support.cache import Cache
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from bm25store.search.hybrid.fusion import Fusion
     from bm25store.search.hybrid.sources import Source
-    from bm25store.search.searcher import Ranking
+    from bm25store.search.ranking import Ranking
 
     Ranks = dict[str, tuple[int, float]]
 

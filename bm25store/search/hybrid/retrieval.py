@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from bm25store.search.hybrid.sources import Source
     from bm25store.search.matching.conditions import Condition
     from bm25store.search.planning.plan import Plan
-    from bm25store.search.searcher import Ranking, Searcher
+    from bm25store.search.ranking import Ranking
+    from bm25store.search.searcher import Searcher
 
     Rerank = Callable[[str, list[str]], Iterable[float]]
 
@@ -130,7 +131,7 @@ def _best(
 ) -> Ranking:
     if collapse is None:
         return rank(max(k, len(unsettled)), searcher.allowed)
-    return collapsed(searcher, lambda depth: rank(depth, searcher.allowed), k, collapse, unsettled)
+    return collapsed(searcher.view, rank, k, searcher.allowed, collapse, unsettled)
 
 
 def _scores_from(rerank: Rerank, query: str, texts: list[str]) -> list[float]:

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
     from bm25store.index.view import View
     from bm25store.search.planning.plan import Plan
-    from bm25store.search.searcher import Ranking, Searcher
+    from bm25store.search.ranking import Ranking
+    from bm25store.search.searcher import Searcher
 
     class Source(Protocol):
         """`within` is a bitmap of live documents, or None for all of them."""

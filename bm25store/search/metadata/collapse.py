@@ -11,24 +11,25 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
+    from bm25store.index.view import View
     from bm25store.schema.serialization import Document
+    from bm25store.search.ranking import Ranking
     from bm25store.search.results.hit import Hit
-    from bm25store.search.searcher import Ranking, Searcher
 
 
 def collapsed(
-    searcher: Searcher,
-    ranked: Callable[[int], Ranking],
+    view: View,
+    rank: Callable[[int, BitMap | None], Ranking],
     k: int,
+    within: BitMap | None,
     key: str,
     unsettled: Sequence[tuple[int, float]] = (),
 ) -> Ranking:
-    """The best k that are kept. `ranked` gives the best of `searcher.allowed`, which this narrows.
+    """The best k that are kept, among `within` or else among all live documents.
 
     `unsettled` hits lead the others, in an order that a reranker has yet to give. The result
     then has all of those, and enough others for `collapsed_hits` to keep k whatever the order.
     """
-    view = searcher.view
     values = KeyValues(view, key, "collapse on")
     claims = _Claims()
     claims.admit_in_any_order([_values(view.record(n).document(), key) for n, _ in unsettled])
@@ -39,9 +40,9 @@ def collapsed(
         if read:
             ranges = [(value, value + b"\0") for value in claims.taken - ruled_out]
             passed = BitMap(number for number, _ in read) | values.within(ranges)
-            searcher.allowed = searcher.visible() - passed
+            within = (view.live() if within is None else within) - passed
             ruled_out |= claims.taken
-        read = ranked(depth)
+        read = rank(depth, within)
         for number, score in read:
             if claims.kept < k and claims.admit(_values(view.record(number).document(), key)):
                 kept.append((number, score))

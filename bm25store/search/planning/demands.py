@@ -14,17 +14,15 @@ from bm25store.search.planning.planner import Planner
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from bm25store.search.planning.plan import Clause, Plan
-    from bm25store.search.searcher import Searcher
 
 
 def demands_of(
-    searcher: Searcher, query: str | Query | None, match: str, prefix: bool, fuzzy: bool
+    plan: Plan, query: str | Query | None, match: str, prefix: bool, fuzzy: bool
 ) -> Condition | None:
-    """None if the query demands nothing."""
+    """None if the query, whose plan this is, demands nothing."""
     if query is None or (isinstance(query, str) and match != "all"):
         return None
-    scratch = searcher.blank_plan(searcher.formula.scorer)
-    clause = _Demands(scratch, match, prefix, fuzzy).read(query)
+    clause = _Demands(plan.blank(), match, prefix, fuzzy).read(query)
     if clause is None:
         return None
     condition: Condition = condition_of(clause)

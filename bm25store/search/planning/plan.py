@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
     from bm25store.analysis.query_terms import QueryTerm
     from bm25store.search.matching.conditions import Condition
+    from bm25store.search.ranking import Ranking
 
     Clause: TypeAlias = "ScoredTerm | Postings | PhraseTest | Condition | Group"
 
@@ -130,6 +131,10 @@ class Plan:
         phrase: PhraseTest | None
         condition: Condition | None
 
+    def blank(self) -> Plan:
+        """An empty plan for the same view and scorer."""
+        return new_plan(self.formula, self.highlighter.analysis)
+
     def postings(self, key: bytes) -> Postings:
         """A phrase and a scored term share one object for a key, since they are compared by it."""
         if self._in_phrases is not None and key in self._in_phrases:
@@ -229,7 +234,7 @@ class Plan:
             return union(self.view, [term.postings for term in terms if term.strong], None, within)
         return within if self.condition is None else self.condition.matching(self.view, within)
 
-    def rank(self, k: Any, within: BitMap | None) -> list[tuple[int, float]]:
+    def rank(self, k: Any, within: BitMap | None) -> Ranking:
         """The best k matches among `within`, as numbers and scores."""
         k = min(k, self.view.documents)
         if self.formula.is_constant:
