@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-import unicodedata
 from itertools import groupby
 
 from bm25store.cli.terminal import BOLD, FAINT, MARK, PLACE, columns, has_colour, printable, styled
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
     Cell = tuple[str, bool]  # A character, and whether it is part of a match.
 
 _INDENT = "   "
+_WIDEST = 2  # columns, for one character
 _KEPT_LINE_FOR_LINE = ("markdown", "text", "code")
 _NEVER_BEGINS_A_LINE = "，。、；：！？）》”’」"
 
@@ -96,19 +96,17 @@ def _cells(text: str, marks: Sequence[tuple[int, int]]) -> list[Cell]:
     return cells
 
 
-def _width(character: str) -> int:
-    # Not wcwidth, whose import takes longer than the rest of a search.
-    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
-        return 0
-    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
-
-
 def _wrapped(cells: list[Cell], room: int) -> Iterator[list[Cell]]:
     """Lines that fit in `room` columns, broken at spaces and between wide characters."""
+    if _WIDEST * len(cells) <= room:
+        yield from [cells] if cells else []
+        return
+    from bm25store.support import terminal_text
+
     start = index = last_break = used = 0
     while index < len(cells):
         character = cells[index][0]
-        width = _width(character)
+        width = terminal_text.width(character)
         if character == " " or (width == 2 and character not in _NEVER_BEGINS_A_LINE):
             last_break = index
         used += width

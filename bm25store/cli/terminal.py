@@ -15,15 +15,6 @@ if TYPE_CHECKING:
 
 BOLD, FAINT, MARK, PLACE = "1", "2", "1;31", "36"
 
-# Controls, line separators, overrides of the writing direction, and lone surrogates.
-_UNPRINTABLE = (
-    ("\x00", "\x1f"),
-    ("\x7f", "\x9f"),
-    ("\u2028", "\u202e"),
-    ("\u2066", "\u2069"),
-    ("\ud800", "\udfff"),
-)
-
 
 def prepare_streams() -> None:
     """Neither a closed stream nor a character that the locale lacks is a reason to fail."""
@@ -36,14 +27,11 @@ def prepare_streams() -> None:
 
 def printable(text: str) -> str:
     """The text on one line, with what a terminal would obey spelled out, as in `\\x1b`."""
-    if text.isprintable():
+    if text.isprintable():  # as nearly all is, and then a search has one module less to import
         return text
-    spelled = {
-        ord(character): ascii(character)[1:-1]
-        for character in set(text)
-        if any(low <= character <= high for low, high in _UNPRINTABLE)
-    }
-    return text.translate(spelled)
+    from bm25store.support.terminal_text import escaped
+
+    return escaped(text)
 
 
 def has_colour() -> bool:

@@ -14,14 +14,14 @@ import json
 import re
 from datetime import date, datetime
 
+from bm25store.errors import QueryError
+from bm25store.support.terminal_text import escaped
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-# JSON allows these raw, but a terminal obeys them, a reader of lines splits at them, or UTF-8
-# cannot hold them.
-_UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 
 
@@ -91,4 +91,4 @@ def loads(text: str) -> Any:
 
 def dumps(value: object) -> str:
     """One line of strict JSON that is safe to print."""
-    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", _ENCODER.encode(_tagged(value)))
+    return escaped(_ENCODER.encode(_tagged(value)), lambda character: f"\\u{ord(character):04x}")

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from unicodedata import east_asian_width
 
 from pyroaring import BitMap
 
 from bm25store.search.ranking.maxscore import scores_of
+from bm25store.support import terminal_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,12 +53,12 @@ class Explanation:
             f"length {self.length:g}, average {self.average_length:.1f}, "
             f"{self.documents:,} documents"
         )
-        names = [_printable(term.term) for term in self.terms]
-        width = max(map(_width, ["term", *names]))
+        names = [terminal_text.escaped(term.term) for term in self.terms]
+        width = max(map(terminal_text.width, ["term", *names]))
         lines.append(f"{'term':{width}}  weight      tf         df     idf  length    score  share")
         for name, term in zip(names, self.terms, strict=True):
             lines.append(
-                f"{name}{' ' * (width - _width(name))}  {term.weight:6.2f} "
+                f"{name}{' ' * (width - terminal_text.width(name))}  {term.weight:6.2f} "
                 f"{term.tf:7.4g} {term.df:10,} "
                 f"{term.idf:7.3f} {term.length_factor:7.3f} {term.score:8.4f} {term.share:6.0%} "
                 f"{'█' * round(_BAR * term.share)}".rstrip()
@@ -122,11 +122,3 @@ def _reason(plan: Plan, terms: list[TermShare]) -> str:
 def _name(label: object, scope: str | None) -> str:
     text = label[1:].decode(errors="replace") if isinstance(label, bytes) else str(label)
     return f"{scope}:{text}" if scope else text
-
-
-def _printable(text: str) -> str:
-    return text if text.isprintable() else repr(text)
-
-
-def _width(text: str) -> int:
-    return sum(1 + (east_asian_width(character) in "WF") for character in text)

@@ -153,4 +153,5 @@ def test_search_imports_nothing_slow(command, filled):
     )
     assert "Backup" in done.stdout
     slow = {"numpy", "jieba", "tqdm", "shtab", "json", "bm25store.ingest", "bm25store.models"}
+    slow.add("wcwidth")
     assert not slow & set(done.stdout.splitlines()[-1].split())
