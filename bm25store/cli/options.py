@@ -154,17 +154,12 @@ def at_least(least: int) -> Callable[[str], int]:
 
 
 def _filter(text: str) -> dict[str, Any]:
-    from bm25store.ingest.typed_json import loads
+    from bm25store.ingest.typed_json import read_filter
 
     try:
-        where = loads(text)
-    except (ValueError, RecursionError):
-        where = None
-    if not isinstance(where, dict):
-        raise argparse.ArgumentTypeError(
-            f"""{text!r:.80} is not a JSON object; write it as '{{"lang": "zh"}}'"""
-        )
-    return where
+        return read_filter(text)
+    except bm25store.QueryError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def _weighted_name(text: str) -> tuple[str, float]:

@@ -89,6 +89,19 @@ def loads(text: str) -> Any:
     return DECODER.decode(text)
 
 
+def read_filter(text: str) -> dict[str, Any]:
+    """A `where`, as the command, the search page and the MCP server all take it."""
+    try:
+        where = loads(text)
+    except (ValueError, RecursionError):
+        where = None
+    if not isinstance(where, dict):
+        raise QueryError(
+            f"""the filter {text[:80]!r} is not a JSON object; write it as {{"year": 2024}}"""
+        )
+    return where
+
+
 def dumps(value: object) -> str:
     """One line of strict JSON that is safe to print."""
     return escaped(_ENCODER.encode(_tagged(value)), lambda character: f"\\u{ord(character):04x}")

@@ -1,5 +1,6 @@
 """A read-only Model Context Protocol server."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from bm25store import Store, StoreError, parse
 from bm25store.extras import needs_extra
+from bm25store.ingest.typed_json import read_filter
 from bm25store.integrations.display import plain, visible
 from bm25store.integrations.records import text_of
 
@@ -46,9 +48,11 @@ def create_server(store: Store) -> MCPServer:
 
         The query may hold "a phrase", +required, -excluded, prefix* and typo~.
         `where` filters on metadata: {"year": {"$gte": 2020}, "path": {"$prefix": "docs/"}}.
+        Write a date in it as {"$date": "2024-03-01"}.
         """
         with _reported(), store.snapshot() as view:
             parsed = parse(query)
+            where = None if where is None else read_filter(json.dumps(where))
             hits = [
                 {
                     "id": plain(str(hit.id)),

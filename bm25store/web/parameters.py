@@ -1,12 +1,12 @@
 """Reading the API's query string."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from bm25store import BM25, Query, Scorer, TfIdf, parse
 from bm25store.errors import QueryError
+from bm25store.ingest.typed_json import read_filter
 
 Number = TypeVar("Number", int, float)
 
@@ -31,11 +31,11 @@ class Search:
 def read_search(given: Mapping[str, str], saved: Scorer) -> Search:
     if unknown := sorted(set(given) - set(NAMES)):
         raise QueryError(f"unknown parameter {unknown[0]!r}; choose from {', '.join(NAMES)}")
-    text = given.get("q", "")
+    text, where = given.get("q", ""), given.get("where", "null")
     return Search(
         text=text,
         query=parse(text) if text.strip() else None,
-        where=_filter(given.get("where", "null")),
+        where=None if where.strip() == "null" else read_filter(where),
         matching={
             "match": _choice(given, "match", "any", "all", "loose"),
             "prefix": _choice(given, "prefix", "false", "true") == "true",
@@ -62,16 +62,6 @@ def _scorer(given: Mapping[str, str], saved: Scorer) -> Scorer:
     start = nearest_bm25(saved)
     k1 = _number(given, "k1", float(start.k1), MAX_K1)
     return BM25(k1=k1, b=_number(given, "b", float(start.b), 1.0), weights=start.weights)
-
-
-def _filter(text: str) -> Any:
-    try:
-        where = json.loads(text)
-    except (ValueError, RecursionError):
-        where = text
-    if not isinstance(where, dict | None):
-        raise QueryError(f'where is {text[:80]!r}; give a JSON object such as {{"year": 2024}}')
-    return where
 
 
 def _choice(given: Mapping[str, str], name: str, *choices: str) -> str:

@@ -56,6 +56,10 @@ def test_search_and_get(talk, store):
                 "short"
             ]
 
+        for day, total in ("2024-05-17", 1), ("2024-05-18", 0):
+            where = {"day": {"$gte": {"$date": day}}}
+            assert (await call(client, "search", query="照片", where=where))["total"] == total
+
         first = await call(client, "get", id=7)
         second = await call(client, "get", id="7", offset=first["next_offset"])
         assert (first["text"] + second["text"], second["next_offset"]) == (LONG, None)

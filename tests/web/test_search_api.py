@@ -110,6 +110,13 @@ def test_values_that_json_lacks_become_text(url):
     assert marks(doc["fields"]["text"]) == ["list"]
 
 
+def test_a_filter_reads_dates_as_the_command_does(url):
+    for day, total in ("2024-05-17", 1), ("2024-05-18", 0):
+        where = json.dumps({"day": {"$gte": {"$date": day}}})
+        assert ask(url, "search", where=where)["total"] == total
+    assert ask(url, "search", where="null")["total"] == len(DOCUMENTS)
+
+
 def test_a_document_opens_whether_or_not_it_matches(url):
     doc = ask(url, "document", id="log-7", q="otter")
     assert doc["fields"] == {"text": [["Harbour log 7", False]]}
