@@ -75,6 +75,8 @@ class Searcher:
 
             rank = partial(self._first, plan, order_by)
             return collapsed(self.view, rank, k, self.allowed, collapse)
+        if order_by is None:  # a plain search, spared a call
+            return plan.rank(k, self.allowed)
         return self._first(plan, order_by, k, self.allowed)
 
     def _first(self, plan: Plan, order_by: Any, k: int, within: BitMap | None) -> Ranking:
