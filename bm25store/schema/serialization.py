@@ -15,8 +15,9 @@ if TYPE_CHECKING:
     Document = dict[str, Any]
 
 _DATE, _DATETIME, _VECTOR = 1, 2, 3
-# Stands for a vector that the vector stream holds exactly.
+# Stands for a vector that its row holds exactly. Any data would be a recipe (vector_lists.py).
 STORED_VECTOR = msgpack.ExtType(_VECTOR, b"")
+_PACKED_DOUBLE = 9  # bytes
 # Lone surrogates are text too.
 _ERRORS = cython.declare(str, "surrogatepass")
 _unpackb = cython.declare(object, msgpack.unpackb)
@@ -40,9 +41,29 @@ def unpack_run(data: bytes, count: int) -> list[Any]:
 
 def unpack_document(data: bytes, row: bytes) -> dict[str, Any]:
     document: dict = unpack(data)
-    if row and document.get("vector") is STORED_VECTOR:
+    kept = document.get("vector") if row else None
+    if kept is STORED_VECTOR:
         document["vector"] = vector_in(row)
+    elif kept is not None and type(kept) is msgpack.ExtType:
+        from bm25store.schema.vector_lists import recovered
+
+        document["vector"] = recovered(kept.data, row)
     return document
+
+
+def kept_of_vector(given: Any, row: bytes) -> Any:
+    """What a document keeps in place of its vector, whose row is stored apart.
+
+    A list comes back exactly, as floats. A tuple or an array comes back as its row holds it.
+    """
+    if not isinstance(given, list):
+        return STORED_VECTOR
+    from bm25store.schema.vector_lists import recipe_for
+
+    recipe: bytes = recipe_for(given, row)
+    if len(recipe) > _PACKED_DOUBLE * len(given):
+        return list(map(float, given))
+    return msgpack.ExtType(_VECTOR, recipe) if recipe else STORED_VECTOR
 
 
 def with_computed_vector(document: Document, row: bytes) -> Document:
@@ -64,5 +85,5 @@ def _extension(value: date) -> msgpack.ExtType:
 
 def _from_extension(code: cython.int, data: bytes) -> object:
     if code == _VECTOR:
-        return STORED_VECTOR
+        return msgpack.ExtType(code, data) if data else STORED_VECTOR
     return (datetime if code == _DATETIME else date).fromisoformat(data.decode())

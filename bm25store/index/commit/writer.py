@@ -121,9 +121,7 @@ class Writer:
             except Unstorable as problem:
                 raise refusal(document, f"has a vector {problem}") from None
             row = values.tobytes()
-            # A list that single precision would change is kept too, so that `get` returns it.
-            inexact = isinstance(given, list) and values[:-1].tolist() != given
-            kept = list(map(float, given)) if inexact else serialization.STORED_VECTOR
+            kept = serialization.kept_of_vector(given, row)
             document = {**document, "vector": kept}
         if not row or self._first_without_vector:
             raise refusal(
