@@ -1,19 +1,102 @@
-"""What a store should answer, worked out the slow and obvious way. Words are split at spaces."""
+"""What a store should answer, worked out the slow and obvious way."""
 
 import operator
+import re
 from collections import Counter
 from datetime import UTC, date, datetime, time
 from functools import cache
 from itertools import pairwise, product
 from math import isclose, log
+from typing import NamedTuple
+
+import Stemmer
 
 from bm25store import BM25, BM25L, BM25Plus, Boolean, TfIdf
+from bm25store.analysis.stop_words import CHINESE, ENGLISH
 
 TOLERANCE = 1e-5
 
 
+class Asked(NamedTuple):
+    """A term of a query. A weak one only adds to the score of a match."""
+
+    term: str
+    weight: float = 1
+    strong: bool = True
+
+
+class Spaces:
+    """Words are split at spaces, and all weigh the same."""
+
+    def indexed(self, text):
+        """A text's terms, and its length."""
+        return text.split(), len(text.split())
+
+    def asked(self, query):
+        return [Asked(word) for word in query.split()]
+
+
+class ChineseAndEnglish:
+    """The standard analyzer of docs/text.md, for simplified Chinese and plain English words.
+
+    `cut` is jieba's, and cuts only queries.
+    """
+
+    STOP_WORDS = frozenset((CHINESE + ENGLISH).split())
+
+    def __init__(self, cut):
+        self._cut, self._stem = cut, Stemmer.Stemmer("english").stemWord
+
+    def indexed(self, text):
+        """Every word, character and adjacent pair. A pair adds nothing to the length."""
+        counted, pairs = [], []
+        for run in _runs(text):
+            if run.isascii():
+                counted.append(self._stem(run))
+            else:
+                counted += run
+                pairs += _pairs(run)
+        return counted + pairs, len(counted)
+
+    def asked(self, query):
+        words, across = [], []
+        for run in _runs(query):
+            cut = [run] if run.isascii() or len(run) <= 2 else list(self._cut(run))
+            words += cut
+            across += [Asked(a[-1] + b[0], 0.25, strong=False) for a, b in pairwise(cut)]
+        among_chinese = not all(word.isascii() for word in words)
+        nothing_else = self.STOP_WORDS.issuperset(words)
+        terms = []
+        for word in words:
+            for term, weight, strong in self._terms_of(word, among_chinese):
+                if word in self.STOP_WORDS:
+                    weight, strong = weight / 10, strong and nothing_else
+                terms.append(Asked(term, weight, strong))
+        return terms + across
+
+    def _terms_of(self, word, among_chinese):
+        if word.isascii():
+            return [Asked(self._stem(word), 1.5 if among_chinese else 1)]
+        if len(word) == 1:
+            return [Asked(word, 1)]
+        characters = [Asked(character, 0.7, strong=False) for character in word]
+        return [Asked(pair, 0.5) for pair in _pairs(word)] + characters
+
+
+def _runs(text):
+    return re.findall("[a-z]+|[\u4e00-\u9fff]+", text.lower())
+
+
+def _pairs(run):
+    return [first + second for first, second in pairwise(run)]
+
+
+SPACES = Spaces()
+
+
 class Model:
-    def __init__(self, documents=(), fields=None):
+    def __init__(self, documents=(), fields=None, analyzer=SPACES):
+        self.analyzer = analyzer
         self.fields = fields or {"title": 3, "text": 1}
         self.documents = {}  # by id as a string, in the order written
         self.add(documents)
@@ -33,18 +116,19 @@ class Model:
         """Each matching document's score by id, in the order written."""
         scorer = scorer or BM25()
         weights = self.fields | (getattr(scorer, "weights", None) or {})
-        words, everything = query.split(), self.select()
-        bags = {doc["id"]: _bag(_texts(doc, weights)) for doc in everything}
-        df = {word: sum(word in bag for bag, _ in bags.values()) for word in words}
+        asked = self.analyzer.asked(query)
+        bags = {doc["id"]: _bag(self.analyzer, _texts(doc, weights)) for doc in self.select()}
+        df = {term: sum(term in bag for bag, _ in bags.values()) for term, _, _ in asked}
         average = sum(length for _, length in bags.values()) / max(len(bags), 1)
+        deciding = [term for term, _, strong in asked if strong or match == "loose"]
         found = {}
         for doc in self.select(where):
             tf, length = bags[doc["id"]]
-            present = [word for word in words if word in tf]
-            if present and (match != "all" or len(present) == len(words)):
+            if deciding and (all if match == "all" else any)(term in tf for term in deciding):
                 score = sum(
-                    term_score(scorer, tf[word], df[word], len(bags), length, average)
-                    for word in present
+                    weight * term_score(scorer, tf[term], df[term], len(bags), length, average)
+                    for term, weight, _ in asked
+                    if term in tf
                 )
                 found[doc["id"]] = 1 if isinstance(scorer, Boolean) else score
         return found
@@ -59,12 +143,14 @@ def _texts(document, weights):
 
 
 @cache
-def _bag(texts):
-    tf = Counter()
+def _bag(analyzer, texts):
+    tf, total = Counter(), 0
     for text, weight in texts:
-        for word in text.split():
-            tf[word] += weight
-    return tf, tf.total()
+        terms, length = analyzer.indexed(text)
+        total += weight * length
+        for term in terms:
+            tf[term] += weight
+    return tf, total
 
 
 def term_score(scorer, tf, df, count, length, average):
