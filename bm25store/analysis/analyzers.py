@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from unicodedata import unidata_version
 from zlib import crc32
 
 from bm25store.analysis import stop_words
+from bm25store.analysis.stemming import stemmer_version
 from bm25store.analysis.tokens import HAN_KIND, PAIR_KIND, Choice, Token, Tokenizer, literal
 from bm25store.errors import SettingsError
 
@@ -17,11 +19,16 @@ if TYPE_CHECKING:
 
     Tokenize = Callable[[str], Iterable[str]]
 
+# Raise it when the standard or the jieba analyzer gives other tokens for any text. Stores are then
+# analysed again as they are opened.
+VERSION = 1
+
 NAMES = ("standard", "jieba", "whitespace")
 _ENGLISH = ("english", "porter", "none")
 FUNCTION = "function"  # the saved name of an analyzer that the user supplies
 
-# Text on which a changed stemmer, table or function is likely to show.
+# Text on which a changed stemmer, table or function is likely to show. Stores have saved what
+# their functions make of it, so it must never change.
 _PROBE = (
     "The Quick foxes weren't running: generously, skies dying news communism university evening "
     "added pasted emergency organization geologist agreed relational 3.11 a_b parseHTTPHeader C++ "
@@ -52,6 +59,10 @@ class Analyzer:
     def fingerprint(self) -> int:
         return crc32(b" ".join(token.key for token in self.tokens(_PROBE + _HAN_PROBE)))
 
+    def versions(self) -> dict[str, str] | None:
+        """Of whatever decides its tokens, and could change with an installation."""
+        return {}
+
 
 class Standard(Analyzer):
     name = "standard"
@@ -68,6 +79,10 @@ class Standard(Analyzer):
 
     def stemmer(self) -> Stem:
         return self._tokenizer.stemmer()
+
+    def versions(self) -> dict[str, str]:
+        stemmer = {} if self._language == "none" else {"stemmer": stemmer_version()}
+        return {"analyzer": str(VERSION), "unicode": unidata_version, **stemmer}
 
     def cut(self, run: str) -> list[str]:
         """The words in a folded run of Han characters."""
@@ -163,6 +178,33 @@ class Custom(Analyzer):
 
 # How far ahead a function's token is looked for; unbounded, absent ones would cost quadratic time.
 _REACH = 1000
+
+
+class Postponed(Analyzer):
+    """Stands in for a function that is not at hand, and leaves the store outdated."""
+
+    def __init__(self, fingerprint: int) -> None:
+        self._fingerprint = fingerprint
+
+    def tokens(self, text: str, choice: Choice | None = None) -> list[Token]:
+        return []
+
+    def fingerprint(self) -> int:
+        return self._fingerprint
+
+    def versions(self) -> None:
+        return None
+
+
+def is_later(ours: dict[str, str] | None, theirs: dict[str, str]) -> bool:
+    """Whether they differ, and none of ours is the earlier."""
+
+    def numbers(version: str) -> list[int]:
+        return [int(part) for part in version.split(".") if part.isdecimal()]
+
+    return ours not in (None, theirs) and all(
+        numbers((ours or {}).get(name, "")) >= numbers(version) for name, version in theirs.items()
+    )
 
 
 def create(analyzer: str | Tokenize, language: str, words: Sequence[str]) -> Analyzer:

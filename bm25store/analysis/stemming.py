@@ -52,5 +52,13 @@ def stemmer(language: str) -> Stem:
     return stem_with_accents
 
 
+def stemmer_version() -> str:
+    """PyStemmer's own word for it, since the package's metadata is slow to read."""
+    import Stemmer
+
+    reported: str = Stemmer.version()
+    return "3.0.0" if reported == "2.0.1" else reported  # 3.0.0 still gives that number
+
+
 def _folded(text: str) -> bytes:
     return "".join(plain for character in text for _, plain in fold(character)).encode()

@@ -12,23 +12,32 @@ from bm25store.index.view_cache import view_cache_of
 from bm25store.schema.settings import Settings, is_number
 from bm25store.schema.validation import describe
 from bm25store.search.ranking import scorers
+from bm25store.storage import keys
+from bm25store.storage.btree import inspection
 from bm25store.storage.database import acquire
 from bm25store.storage.platform.files import as_our_errors
-from bm25store.storage.reading import Reading
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
+    from typing import Any
 
     from bm25store.analysis.analyzers import Analyzer, Tokenize
     from bm25store.schema.settings import Fields
     from bm25store.schema.vector_input import Embed
+    from bm25store.storage.btree.pages import Pages
+    from bm25store.storage.private_copy import PrivateCopy
+    from bm25store.storage.write.writing import Writing
 
     Path = str | os.PathLike[str]
+    Progress = Callable[..., Iterable[Any]]  # called as tqdm is
+    # For these settings and this function: the analyzer, and whether the store is outdated.
+    _Analysis = tuple[Settings | None, Tokenize | None, Analyzer | None, bool]
 
 
 class Handle:
     closed = True
+    copy: PrivateCopy | None = None  # through which it reads an outdated file
 
     def __init__(
         self,
@@ -40,15 +49,19 @@ class Handle:
         readonly: bool = False,
         immutable: bool = False,
         timeout: float = 30.0,
+        progress: Progress | None = None,
     ) -> None:
         """With `new`, a missing store is created with the settings that it gives."""
         if not is_number(timeout, 0, float("inf")):
             raise UsageError(f"timeout={describe(timeout)} must be a number of seconds, from 0 up")
         if embed is not None and not callable(embed):
             raise SettingsError(f"embed={describe(embed)} must be a function from texts to vectors")
-        self.tokenize, self.embed, self.timeout = tokenize, embed, timeout
+        if progress is not None and not callable(progress):
+            raise UsageError(f"progress={describe(progress)} must be a function, such as tqdm")
+        self.tokenize, self.embed, self.timeout, self.progress = tokenize, embed, timeout, progress
         self.readonly = readonly or immutable
         self._prepared: tuple[Settings, QueryAnalyzer, scorers.Scorer] | None = None
+        self._analysis: _Analysis = (None, None, None, False)
         self.database = acquire(path_text(path), immutable=immutable)
         self._open = [True]  # popping it is atomic, so two threads cannot both close
         self.closed = False
@@ -57,7 +70,6 @@ class Handle:
                 self._create(new)
             with as_our_errors(self.database.path):
                 os.stat(self.database.name)  # another handle may have a file that was moved away
-            self.settings()
         except BaseException:
             self.close()
             raise
@@ -70,7 +82,7 @@ class Handle:
 
     def close(self) -> None:
         if not self.closed:
-            self.closed = True
+            self.closed, self.copy = True, None
             if self._open and self._open.pop():
                 self.database.close()
 
@@ -88,31 +100,63 @@ class Handle:
                 "open it without readonly or immutable"
             )
 
-    def settings(self) -> Settings:
-        self.require_open()
-        with Reading(self.database) as reading:
-            return view_cache_of(reading).settings(reading)
+    # Whether the index is what this process would have made
+
+    def is_outdated(self, settings: Settings) -> bool:
+        return self._analysed(settings)[3]
+
+    def require_current(self, settings: Settings, pages: Pages) -> None:
+        if self.is_outdated(settings):
+            raise inspection.outdated(pages, self.database.path, keys.FORMAT_VERSION)
+        self.drop_copy()
+
+    def finds_current(self, turn: Writing) -> bool:
+        try:
+            with turn.reading() as reading:
+                settings = view_cache_of(reading).view(reading).settings
+                self.require_current(settings, reading.tree.pages)
+        except inspection.OutdatedFile:
+            return False
+        return True
+
+    def drop_copy(self) -> None:
+        copy, self.copy = self.copy, None
+        if copy is not None:
+            copy.forget()
+
+    # Analysis
+
+    def analyzer(self, settings: Settings) -> Analyzer | None:
+        """None if it is a function, and the handle has none or another."""
+        return self._analysed(settings)[2]
+
+    def _analysed(self, settings: Settings) -> _Analysis:
+        known, tokenize = self._analysis, self.tokenize
+        if known[0] is not settings or known[1] is not tokenize:
+            known = self._analysis = (settings, tokenize, *_compared(settings, tokenize))
+        return known
 
     def prepared(self, settings: Settings) -> tuple[Settings, QueryAnalyzer, scorers.Scorer]:
         """The analysis and the default scorer for these settings, which a commit may change."""
         prepared = self._prepared
         if prepared is None or prepared[0] is not settings:
-            analysis = QueryAnalyzer(self._analyzer(settings), settings)
+            analysis = QueryAnalyzer(self._required_analyzer(settings), settings)
             prepared = self._prepared = (settings, analysis, scorers.from_saved(settings.scorer))
         return prepared
 
-    def _analyzer(self, settings: Settings) -> Analyzer:
+    def _required_analyzer(self, settings: Settings) -> Analyzer:
         if settings.analyzer == analyzers.FUNCTION and self.tokenize is None:
             raise SettingsError(
                 f"{self.database.path!r} was written with a function as its analyzer; "
                 "pass the same one as analyzer=, or choose another "
                 "with bm25store.rebuild(path, analyzer=...)"
             )
-        analyzer = analyzer_for(settings, self.tokenize)
-        if analyzer.fingerprint() != settings.fingerprint:
+        analyzer = self.analyzer(settings)
+        if analyzer is None:
             raise SettingsError(
                 f"the analyzer no longer cuts text as it did when {self.database.path!r} was "
-                "written; analyse it again with bm25store.rebuild(path) or `bm25store rebuild`"
+                "written; pass the function that it was written with, or analyse it again "
+                "with bm25store.rebuild(path, analyzer=...)"
             )
         if self.embed is not None:
             from bm25store.schema.vector_input import embedder_name
@@ -125,15 +169,31 @@ class Handle:
         return analyzer
 
 
+def _compared(settings: Settings, tokenize: Tokenize | None) -> tuple[Analyzer | None, bool]:
+    """Only its owner knows whether a function was meant to change, so that outdates nothing."""
+    if settings.analyzer == analyzers.FUNCTION:
+        given = None if tokenize is None else analyzer_for(settings, tokenize)
+        is_same = given is not None and given.fingerprint() == settings.fingerprint
+        return given if is_same else None, settings.versions is None
+    analyzer = analyzer_for(settings, None)
+    saved = (settings.fingerprint, settings.versions)
+    return analyzer, (analyzer.fingerprint(), analyzer.versions()) != saved
+
+
 def analyzer_for(settings: Settings, tokenize: Tokenize | None) -> Analyzer:
     chosen = tokenize if settings.analyzer == analyzers.FUNCTION and tokenize else settings.analyzer
     return analyzers.create(chosen, settings.language, settings.words)
 
 
+def stamped(settings: Settings, analyzer: Analyzer) -> Settings:
+    """The settings of a store that this analyzer indexes."""
+    return settings.replace(fingerprint=analyzer.fingerprint(), versions=analyzer.versions())
+
+
 def reshaped(
     settings: Settings, fields: Fields | None, analyzer: str | Tokenize | None, language: str | None
 ) -> Settings:
-    """The settings with whichever of these is given; the fingerprint is left to the caller."""
+    """The settings with whichever of these is given, yet to be `stamped`."""
     if analyzer is not None:
         if not callable(analyzer) and analyzer not in analyzers.NAMES:
             raise SettingsError(

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 
 from bm25store.api.handle import path_text
+from bm25store.api.upgrade.format1 import Format1, has_its_manifest
 from bm25store.errors import CorruptStoreError, StoreBusyError
 from bm25store.index.codec.stored_documents import Neighbours
 from bm25store.index.manifest import Manifest
@@ -13,6 +14,7 @@ from bm25store.index.segment import open_segment
 from bm25store.index.view import View
 from bm25store.index.view_cache import CACHE_BYTES, read_deletes, read_manifest
 from bm25store.schema.serialization import with_computed_vector
+from bm25store.storage import keys
 from bm25store.storage.btree import inspection
 from bm25store.storage.btree.pages import Pages
 from bm25store.storage.damaged_file import DamagedFile
@@ -45,21 +47,19 @@ class Salvage:
         self.lost = 0
         with files.as_our_errors(self._path), open(files.open_descriptor(self._path), "rb") as file:
             pages = Pages(file.fileno())
-            damaged, manifest = self._latest_readable(pages)
-            for info in manifest.segments:
-                yield from self._segment(damaged, info)
+            yield from self._latest_readable(pages)
             if self.lost and pages.outdated():
                 raise StoreBusyError(
                     f"{self._path!r} changed while being salvaged; stop its writers first"
                 )
 
-    def _latest_readable(self, pages: Pages) -> tuple[DamagedFile, Manifest]:
+    def _latest_readable(self, pages: Pages) -> Iterator[Document]:
         for header in sorted(pages.headers, key=lambda header: -pages.commit_of(header.root)):
             damaged = DamagedFile(pages, header)
             inspection.refuse_newer(damaged.marker, self._path)
             self.maybe_outdated = not damaged.is_latest
             try:
-                return damaged, read_manifest(damaged)
+                return self._documents(damaged)
             except CorruptStoreError:
                 continue
         inspection.require_ours(Pages(pages.descriptor), self._path)
@@ -67,6 +67,16 @@ class Salvage:
             f"nothing can be salvaged from {self._path!r}, which has lost its list of contents; "
             "put back a backup with `bm25store restore`"
         )
+
+    def _documents(self, damaged: DamagedFile) -> Iterator[Document]:
+        """It raises at once if the manifest is lost."""
+        if damaged.marker != keys.FORMAT_MARKER and has_its_manifest(damaged):
+            return (with_computed_vector(*row) for row in Format1(damaged).rows(self._lose))
+        segments = read_manifest(damaged).segments
+        return (document for info in segments for document in self._segment(damaged, info))
+
+    def _lose(self, documents: int) -> None:
+        self.lost += documents
 
     def _segment(self, damaged: DamagedFile, info: SegmentInfo) -> Iterator[Document]:
         try:

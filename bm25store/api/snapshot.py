@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from itertools import chain
 
-from bm25store.api.read_session import ReadSession
 from bm25store.api.reader import Reader
 from bm25store.index.codec.stored_documents import Neighbours
 from bm25store.schema.serialization import with_computed_vector
 from bm25store.search.metadata.filters import matching
-from bm25store.storage.reading import Pin, Reading
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Self
 
     from bm25store.api.handle import Handle
+    from bm25store.api.read_session import ReadSession
     from bm25store.index.codec.stored_documents import Record
     from bm25store.query.filter_tree import Where
     from bm25store.schema.serialization import Document
@@ -28,14 +27,8 @@ _BATCH_BYTES = 1 << 18
 class Snapshot(Reader):
     """While it is open the file cannot reuse the room of what it sees, so end it when done."""
 
-    def __init__(self, handle: Handle) -> None:
-        self._pin = Pin(handle.database)
-        super().__init__(handle, ReadSession(handle, self._pin))
-        handle.require_open()
-        with Reading(handle.database) as reading:
-            self._pin.attach(reading.file)
-            with self._session.viewing() as view:
-                self._pin.keep(view.manifest.lock)
+    def __init__(self, handle: Handle, session: ReadSession) -> None:
+        super().__init__(handle, session.pinned())
 
     def __enter__(self) -> Self:
         return self
@@ -44,10 +37,10 @@ class Snapshot(Reader):
         self.close()
 
     def close(self) -> None:
-        self._pin.release()
+        self._session.release()
 
     def __del__(self) -> None:
-        if hasattr(self, "_pin"):  # Ctrl-C may have come before that
+        if hasattr(self, "_session"):  # Ctrl-C may have come before that
             self.close()
 
     def documents(self, where: Where | None = None, *, vectors: bool = False) -> Iterator[Document]:

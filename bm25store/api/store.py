@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 
-from bm25store.api.handle import Handle, analyzer_for, reshaped
+from bm25store.analysis.analyzers import FUNCTION
+from bm25store.api.handle import Handle, analyzer_for, reshaped, stamped
 from bm25store.api.read_session import ReadSession
 from bm25store.api.reader import Reader
 from bm25store.errors import SettingsError
+from bm25store.index.view_cache import view_cache_of
 from bm25store.schema.settings import Settings, word_list
 from bm25store.search.ranking import scorers
-from bm25store.storage import keys
+from bm25store.storage.btree.inspection import OutdatedFile
+from bm25store.storage.reading import Reading
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,13 +21,15 @@ if TYPE_CHECKING:
     from typing import Any, Self
 
     from bm25store.analysis.analyzers import Tokenize
-    from bm25store.api.handle import Path
+    from bm25store.api.handle import Path, Progress
     from bm25store.api.snapshot import Snapshot
     from bm25store.api.transaction import Ids, Transaction
     from bm25store.query.filter_tree import Where
     from bm25store.schema.serialization import Document
     from bm25store.schema.settings import Fields
     from bm25store.schema.vector_input import Embed
+    from bm25store.storage.btree.pages import Pages
+    from bm25store.storage.private_copy import PrivateCopy
 
 
 def open(
@@ -38,13 +43,14 @@ def open(
     create: bool = True,
     timeout: float = 30.0,
     embed: Embed | None = None,
+    progress: Progress | None = None,
 ) -> Store:
     """Open a store, creating it if it is missing. docs/reference.md describes each option."""
     tokenize = analyzer if callable(analyzer) else None
     asked = reshaped(Settings(), fields, analyzer, language)
 
     def new() -> Settings:
-        return asked.replace(fingerprint=analyzer_for(asked, tokenize).fingerprint())
+        return stamped(asked, analyzer_for(asked, tokenize))
 
     if tokenize is not None:
         new()  # a function that fails should do so before there is a file
@@ -56,27 +62,61 @@ def open(
         readonly=readonly,
         immutable=immutable,
         timeout=timeout,
+        progress=progress,
     )
-    try:
-        saved = handle.settings()
-        for name, given in (("fields", fields), ("analyzer", analyzer), ("language", language)):
-            if given is not None and getattr(asked, name) != getattr(saved, name):
-                raise SettingsError(
-                    f"{handle.database.path!r} has {name}={getattr(saved, name)!r}, not "
-                    f"{getattr(asked, name)!r}; leave it out, "
-                    f"or change it with store.rebuild({name}=...)"
-                )
-        handle.prepared(saved)
-    except BaseException:
-        handle.close()
-        raise
-    return Store(handle)
+    given = {"fields": fields, "analyzer": analyzer, "language": language}
+    return _opened(
+        handle, {name: getattr(asked, name) for name in given if given[name] is not None}
+    )
 
 
 def _create(
     settings: Settings, tokenize: Tokenize | None, embed: Embed | None, path: Path
 ) -> Store:
-    return Store(Handle(path, new=lambda: settings, tokenize=tokenize, embed=embed))
+    if settings.analyzer != FUNCTION:  # a blueprint may come from a process with other versions
+        settings = stamped(settings, analyzer_for(settings, None))
+    return _opened(Handle(path, new=lambda: settings, tokenize=tokenize, embed=embed), {})
+
+
+def _opened(handle: Handle, asked: dict[str, object]) -> Store:
+    """Whatever does not match is refused before an upgrade changes anything."""
+    try:
+        saved = _saved_settings(handle)
+        for name, value in asked.items():
+            if value != getattr(saved, name):
+                raise SettingsError(
+                    f"{handle.database.path!r} has {name}={getattr(saved, name)!r}, not "
+                    f"{value!r}; leave it out, or change it with store.rebuild({name}=...)"
+                )
+        handle.prepared(saved)
+        store = Store(handle)
+        if handle.is_outdated(saved) and handle.readonly:
+            len(store)  # makes the copy now, so that no search waits for it
+        elif handle.is_outdated(saved):
+            from bm25store.api.upgrade.in_place import upgrade_if_possible
+
+            upgrade_if_possible(handle)
+    except BaseException:
+        handle.close()
+        raise
+    return store
+
+
+def _saved_settings(handle: Handle) -> Settings:
+    try:
+        with Reading(handle.database) as reading:
+            return view_cache_of(reading).settings(reading)
+    except OutdatedFile:
+        pass
+    from bm25store.api.upgrade.contents import saved_settings
+
+    return saved_settings(handle)
+
+
+def _copy_of(handle: Handle, pages: Pages) -> PrivateCopy | None:
+    from bm25store.api.upgrade.copies import copy_of
+
+    return copy_of(handle, pages)
 
 
 class Store(Reader):
@@ -86,7 +126,7 @@ class Store(Reader):
     """
 
     def __init__(self, handle: Handle) -> None:
-        super().__init__(handle, ReadSession(handle))
+        super().__init__(handle, ReadSession(handle, _copy_of))
 
     def __enter__(self) -> Self:
         return self
@@ -104,7 +144,7 @@ class Store(Reader):
         """The reading calls, on the present state whatever is written later."""
         from bm25store.api.snapshot import Snapshot
 
-        return Snapshot(self._handle)
+        return Snapshot(self._handle, self._session)
 
     def documents(self, where: Where | None = None, *, vectors: bool = False) -> Iterator[Document]:
         snapshot = self.snapshot()
@@ -117,14 +157,13 @@ class Store(Reader):
         return until_the_end()
 
     def stats(self) -> dict[str, Any]:
-        visit = self._session.viewing()
-        with visit as view:
-            settings, file_bytes = view.settings, visit.tree.pages.file_size  # type: ignore[attr-defined]
+        view, format, pages = self._session.survey()
+        settings = view.settings
         return {
             "documents": view.documents,
             "deleted": sum(info.deleted for info in view.manifest.segments),
             "segments": len(view.segments),
-            "file_bytes": file_bytes,
+            "file_bytes": pages.file_size,
             "average_length": view.average_length(settings.fields.values()),
             "fields": dict(settings.fields),
             "analyzer": settings.analyzer,
@@ -132,7 +171,7 @@ class Store(Reader):
             "dimension": settings.dimension,
             "embedder": settings.embedder,
             "scorer": repr(scorers.from_saved(settings.scorer)),
-            "format": keys.FORMAT_VERSION,
+            "format": format,
         }
 
     # Writing
@@ -204,7 +243,8 @@ class Store(Reader):
         """
         from functools import partial
 
-        settings = self._handle.settings().replace(dimension=None, synonyms=[])
+        with self._session.viewing() as view:
+            settings = view.settings.replace(dimension=None, synonyms=[])
         return partial(_create, settings, self._handle.tokenize, self._handle.embed)
 
     def discard(self) -> bool:
@@ -252,11 +292,11 @@ class Store(Reader):
         """Copy the live documents to a new file, while writers go on."""
         from bm25store.api.maintenance import backup
 
-        backup(self._handle, path)
+        backup(self._session, path)
 
     def restore(self, backup: Path) -> None:
         """Become a copy of a backup, in one commit that every open handle follows."""
-        from bm25store.api.maintenance import restore
+        from bm25store.api.maintenance import restore_through
 
         self._handle.require_writable()
-        restore(self._handle.database.name, backup, timeout=self._handle.timeout)
+        restore_through(self._handle, backup)

@@ -11,7 +11,7 @@ from bm25store.index.commit.writer import Writer
 from bm25store.query.filter_tree import parse_filter
 from bm25store.schema.validation import describe, key_of
 from bm25store.search.metadata.filters import passing
-from bm25store.storage.write.writing import writing
+from bm25store.storage.write.writing import Writing, writing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,10 +26,23 @@ if TYPE_CHECKING:
 
 
 @contextmanager
+def writing_current(handle: Handle) -> Iterator[Writing]:
+    """Hold the writer lock on a file that is not outdated."""
+    handle.require_writable()
+    while True:
+        with writing(handle.database, handle.timeout) as turn:
+            if handle.finds_current(turn):
+                yield turn
+                return
+            from bm25store.api.upgrade.in_place import upgrade
+
+            upgrade(handle, turn)
+
+
+@contextmanager
 def pending_commit(handle: Handle) -> Iterator[PendingCommit]:
     """Hold the writer lock. What is not committed is simply forgotten."""
-    handle.require_writable()
-    with writing(handle.database, handle.timeout) as turn:
+    with writing_current(handle) as turn:
         yield PendingCommit(turn)
 
 

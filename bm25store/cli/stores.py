@@ -6,16 +6,34 @@ import argparse
 import os
 
 import bm25store
+from bm25store.cli import terminal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any
 
     from bm25store.models import Embedder
 
 
 def for_reading(args: argparse.Namespace, **options: Any) -> bm25store.Store:
-    return bm25store.open(args.store, readonly=True, immutable=args.immutable, **options)
+    """It never changes the file, not even to upgrade it."""
+
+    def copying(documents: Iterable[Any], total: int, desc: str) -> Iterable[Any]:
+        terminal.note(
+            f"{args.store} is from other versions, so each run upgrades a temporary copy; "
+            f"upgrade it for good with: bm25store rebuild {args.store}"
+        )
+        return terminal.progress(documents, total=total)
+
+    options.update(readonly=True, immutable=args.immutable, progress=copying)
+    return bm25store.open(args.store, **options)
+
+
+def upgrading(documents: Iterable[Any], total: int, desc: str) -> Iterable[Any]:
+    """The `progress` of a command that writes."""
+    terminal.note(desc)
+    return terminal.progress(documents, total=total)
 
 
 def for_searching(args: argparse.Namespace, wants_model: bool) -> bm25store.Store:
@@ -29,7 +47,9 @@ def for_searching(args: argparse.Namespace, wants_model: bool) -> bm25store.Stor
 
 
 def for_writing(args: argparse.Namespace, **options: Any) -> bm25store.Store:
-    return bm25store.open(args.store, create=False, timeout=args.timeout, **options)
+    return bm25store.open(
+        args.store, create=False, timeout=args.timeout, progress=upgrading, **options
+    )
 
 
 def is_missing(path: str) -> bool:
@@ -43,9 +63,11 @@ class creating:  # Not a contextlib generator, whose import `search` would pay f
         """A new store takes the settings of the store at `like`."""
         self._is_new = is_missing(args.store)
         if like and self._is_new:
-            with bm25store.open(like, readonly=True) as model:
+            with bm25store.open(like, readonly=True, progress=upgrading) as model:
                 model.blueprint()(args.store).close()
-        self._store = bm25store.open(args.store, timeout=args.timeout, **options)
+        self._store = bm25store.open(
+            args.store, timeout=args.timeout, progress=upgrading, **options
+        )
 
     def __enter__(self) -> bm25store.Store:
         return self._store

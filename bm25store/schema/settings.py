@@ -25,6 +25,7 @@ class Settings:
     analyzer = "standard"
     language = "english"
     fingerprint = 0
+    versions: dict[str, str] | None = None  # of what analysed it; None if that is yet to be done
     dimension: int | None = None
     embedder: str | None = None
     # These apply to queries, though the jieba analyzer indexes with `words` too.

@@ -23,6 +23,9 @@ class DamagedFile(Values):
                 header is pages.latest and survey.starts_soundly and not pages.header_fault()
             )
 
+    def keys(self) -> list[bytes]:
+        return list(self._places)
+
     def current(self) -> DamagedFile:
         return self
 

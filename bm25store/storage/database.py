@@ -16,7 +16,7 @@ from bm25store.storage.platform import forks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from bm25store.storage.reading import Pin
+    from bm25store.storage.open_file import AnyPin
 
 _databases: dict[tuple[str, bool], Database] = {}
 
@@ -46,7 +46,7 @@ class Database:
         self.name, self.path, self._immutable = name, os.path.realpath(name), immutable
         self.users = 1
         self.file: OpenFile | None = None
-        self.snapshots: set[Pin] = set()
+        self.snapshots: set[AnyPin] = set()
         self.following = RLock()
         self._was_store = False
 

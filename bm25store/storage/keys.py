@@ -24,8 +24,9 @@ SETTINGS = b"O"
 STREAMS = b"S"
 
 FORMAT_NAME = b"bm25store "
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FORMAT_MARKER = FORMAT_NAME + b"%d" % FORMAT_VERSION
+FORMAT_1_MARKER = FORMAT_NAME + b"1"
 
 # With the seal and LMDB's header this fills 16 pages; larger values fragment the file.
 CHUNK_BYTES = 65_280

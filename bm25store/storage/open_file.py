@@ -25,9 +25,14 @@ from bm25store.storage.platform import files, forks, locks, system
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
+    from typing import Any, Protocol
 
-    from bm25store.storage.reading import Pin, Reading
+    class AnyReading(Protocol):
+        thread: int
+
+    class AnyPin(Protocol):
+        def release(self) -> None: ...
+
 
 # An unsound file that was written this recently may be a copy that is still being made.
 QUIET_SECONDS = 1.0
@@ -47,14 +52,15 @@ class OpenFile:
     def __init__(self, name: str, *, immutable: bool) -> None:
         """`name` is the path to watch, and `path` is where that led."""
         self.name, self.path, self._immutable = name, os.path.realpath(name), immutable
-        self.readings: list[Reading] = []  # under way, in the order that they began
-        self.pins: set[Pin] = set()
+        self.readings: list[AnyReading] = []  # under way, in the order that they began
+        self.pins: set[AnyPin] = set()
         self.retired = False
         self.displaced = False  # from its path, when it was last looked at
         self.tree: Tree | None = None  # the last that was seen
         self.cache: dict[str, object] = {}  # for the layers above
         self.was_store = False  # it, or the file before it at this path
         self.tidied = False
+        self._announced = False
         self.surveyed: tuple[Tree | None, float] = (None, 0)  # see writing.py
         self.committing = allocate_lock()
         self.on_close: Callable[[], None] | None = None
@@ -74,7 +80,7 @@ class OpenFile:
         """0 once it is deleted, and more than 1 if it has hard links."""
         return os.fstat(self.descriptor).st_nlink
 
-    def current(self) -> Reading | None:
+    def current(self) -> AnyReading | None:
         """This thread's innermost reading."""
         thread = get_ident()
         for reading in self.readings[::-1]:
@@ -132,14 +138,17 @@ class OpenFile:
             self.retire()  # a container's image keeps showing in the map after the first write
             raise StoreBusyError(f"{self.path!r} has been copied to be written; read it anew")
         try:
-            fault = None if tree.get(keys.FORMAT) == keys.FORMAT_MARKER else "its name is wrong"
+            marker, fault = tree.get(keys.FORMAT), "its name is wrong"
         except CorruptStoreError:
-            fault = "the start of its tree is wrong"
-        if fault:
+            marker, fault = None, "the start of its tree is wrong"
+        if marker not in (keys.FORMAT_MARKER, keys.FORMAT_1_MARKER):
             raise inspection.refusal(pages, self.path, fault)
-        if self.tree is None:
+        if not self._announced:
             self._announce()
-        self.tree, self.was_store = tree, True
+        self.was_store = True
+        if marker == keys.FORMAT_1_MARKER:  # with no tree, nothing can read it or commit to it
+            raise inspection.outdated(pages, self.path, 1)
+        self.tree = tree
         return tree
 
     def _map(self, size: int) -> object:
@@ -157,6 +166,7 @@ class OpenFile:
             if not self._immutable:
                 raise OSError(errno.ENOLCK, f"it cannot be locked: {error.strerror}") from error
             self.shared.abandon()
+        self._announced = True
 
     # Closing
 

@@ -154,7 +154,7 @@ FOREIGN = {
     "LMDB 0.9": lambda path: _another_programs(path, 0, key=b"value"),
     "LMDB 1.0": lambda path: _another_programs(path, 1, key=b"value"),
     "empty LMDB": lambda path: _another_programs(path, 1),
-    "newer": lambda path: _another_programs(path, 1, F=b"bm25store 2"),
+    "newer": lambda path: _another_programs(path, 1, F=b"bm25store 3"),
 }
 
 

@@ -15,9 +15,8 @@ from reliability_support import bulky, elsewhere, held_elsewhere, ids, note, rew
 import bm25store
 from bm25store.cli import main
 from bm25store.index import manifest
-from bm25store.storage.btree import header_repair
 from bm25store.storage.btree.pages import HEADER, Pages
-from bm25store.storage.write import environments
+from bm25store.storage.write import environments, header_repair
 from tools.reliability.children import in_child
 
 

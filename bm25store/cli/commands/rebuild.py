@@ -1,7 +1,7 @@
 import argparse
 
 import bm25store
-from bm25store.cli import options, stores
+from bm25store.cli import options, stores, terminal
 from bm25store.ingest import decoding
 
 
@@ -18,7 +18,7 @@ def run(args: argparse.Namespace) -> int:
             lines = decoding.decode(file.read(), None).splitlines()
         # jieba's own dictionaries put a frequency and a tag after the word.
         words = [line.split()[0] for line in lines if line.strip()]
-    # By path, because a store whose stemmer has changed does not open until it is rebuilt.
+    # By path, because opening an outdated store would analyse it a first time.
     bm25store.rebuild(
         args.store,
         fields=args.field and dict(args.field),
@@ -27,6 +27,7 @@ def run(args: argparse.Namespace) -> int:
         words=words,
         embed=stores.chosen_embedder(args),
         timeout=args.timeout,
+        progress=lambda documents, total, desc: terminal.progress(documents, total=total),
     )
     print("rebuilt")
     return 0

@@ -1,7 +1,7 @@
 import argparse
 
 import bm25store
-from bm25store.cli import options
+from bm25store.cli import options, stores
 from bm25store.cli.terminal import printable
 
 
@@ -12,6 +12,6 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     # By path, because the store may be too damaged to open.
-    bm25store.restore(args.store, args.backup, timeout=args.timeout)
+    bm25store.restore(args.store, args.backup, timeout=args.timeout, progress=stores.upgrading)
     print(f"restored {printable(args.store)} from {printable(args.backup)}")
     return 0

@@ -1,13 +1,13 @@
 import argparse
 
-import bm25store
-from bm25store.cli import options, terminal
+from bm25store.cli import options, stores, terminal
 from bm25store.cli.judged import add_judged, progress_bar, read_judged
 from bm25store.evaluation import Tuning, tune
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     options.add_store(parser, writes=True)
+    parser.set_defaults(immutable=False)
     add_judged(parser)
     add = parser.add_argument
     add("--apply", action="store_true", help="save the result, unless held-out queries lose by it")
@@ -20,9 +20,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     queries, qrels = read_judged(args)
-    with bm25store.open(
-        args.store, create=False, readonly=not args.apply, timeout=args.timeout
-    ) as store:
+    with stores.for_writing(args) if args.apply else stores.for_reading(args) as store:
         with progress_bar(" trials") as progress:
             tuning = tune(
                 store,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bm25store.errors import CorruptStoreError, FormatError, StoreNotFoundError
+from bm25store.errors import CorruptStoreError, FormatError, StorageError, StoreNotFoundError
 from bm25store.storage import keys
 
 TYPE_CHECKING = False
@@ -10,6 +10,25 @@ if TYPE_CHECKING:
     from bm25store.storage.btree.pages import Pages
 
 _CHECK_THE_PATH = "check the path, or put back a backup with `bm25store restore`"
+
+
+class OutdatedFile(StorageError):
+    """A file of format 1, or one that other versions analysed. api/upgrade takes it from here.
+
+    A user sees it only if the file became so under a snapshot or a transaction.
+    """
+
+    pages: Pages
+    format: int
+
+
+def outdated(pages: Pages, path: str, format: int) -> OutdatedFile:
+    error = OutdatedFile(
+        f"{path!r} has been overwritten by a store from other versions since this snapshot, "
+        "iteration or transaction began; begin a new one"
+    )
+    error.pages, error.format = pages, format
+    return error
 
 
 def require_headers(pages: Pages, path: str) -> None:
@@ -53,13 +72,13 @@ def require_ours(pages: Pages, path: str, remedy: str = _CHECK_THE_PATH) -> None
         refuse_newer(marker, path)
         if keys.chunk_key(keys.MANIFEST, 0) in found:
             return
-    if marker != keys.FORMAT_MARKER:
+    if marker not in (keys.FORMAT_MARKER, keys.FORMAT_1_MARKER):
         raise FormatError(f"{path!r} is not a bm25store file, or its header is damaged; {remedy}")
 
 
 def refuse_newer(marker: bytes, path: str) -> None:
     version = marker.removeprefix(keys.FORMAT_NAME)
-    if version != marker and version.isdigit() and marker != keys.FORMAT_MARKER:
+    if version != marker and version.isdigit() and int(version) > keys.FORMAT_VERSION:
         raise FormatError(
             f"{path!r} has format {version.decode()}, and this bm25store reads format "
             f"{keys.FORMAT_VERSION}; upgrade bm25store to open this newer file"

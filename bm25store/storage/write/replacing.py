@@ -7,6 +7,7 @@ import sys
 from contextlib import closing, contextmanager, suppress
 
 from bm25store.errors import StorageError, StoreBusyError, StoreNotFoundError, UsageError
+from bm25store.storage.btree.inspection import OutdatedFile
 from bm25store.storage.database import Database
 from bm25store.storage.platform import files, locks
 from bm25store.storage.write.writing import Writing, writing
@@ -29,7 +30,7 @@ def claiming(database: Database, timeout: float) -> Iterator[Writing]:
 
 def create(database: Database, fill: Fill, timeout: float) -> None:
     """A store is created by replacing an empty file, unless someone else is first."""
-    with claiming(database, timeout) as turn:
+    with claiming(database, timeout) as turn, suppress(OutdatedFile):
         try:
             turn.file.latest()  # which waits if a backup is being copied over an open store
         except StoreNotFoundError:
@@ -107,6 +108,13 @@ def _let_go(turn: Writing) -> None:
         locks.wait_until(lambda: turn.file.descriptor < 0, float("inf"))
 
 
+def fill_private(path: str, fill: Fill) -> None:
+    """Write into an empty file that nobody else knows of."""
+    with closing(Database(path)) as database, writing(database, 0, private=True) as target:
+        target.start_file()
+        fill(target)
+
+
 def _build(path: str, fill: Fill, publish: Callable[[str], None]) -> None:
     draft = files.draft_path(path)
     with files.as_our_errors(path):
@@ -114,9 +122,7 @@ def _build(path: str, fill: Fill, publish: Callable[[str], None]) -> None:
         files.touch(draft)
         ours = os.stat(draft)
         try:
-            with closing(Database(draft)) as database, writing(database, 0, private=True) as target:
-                target.start_file()
-                fill(target)
+            fill_private(draft, fill)
             if not os.path.samestat(ours, os.stat(draft)):
                 raise StoreBusyError(f"another process is writing {path!r} too; try again")
             publish(draft)

@@ -31,6 +31,10 @@ _queue: list[_Request] = []  # the first for each path has the lock, or is askin
 forks.in_child(_queue.clear)
 
 
+class HeldByAnotherProgram(StoreBusyError):
+    """Unlike a writer, it holds the file for as long as it has it open."""
+
+
 def turn(database: Database, timeout: float) -> Generator[Pin, None, None]:
     """Holds the lock from `next` until it is closed or dropped.
 
@@ -49,7 +53,7 @@ def turn(database: Database, timeout: float) -> Generator[Pin, None, None]:
         _queue.append(request)
         if not locks.wait_until(request.attempt, timeout):
             holder = "another writer" if request.wanted else "a program such as bm25store 0.1.0"
-            raise StoreBusyError(
+            raise (StoreBusyError if request.wanted else HeldByAnotherProgram)(
                 f"{holder} has held {database.path!r} for {timeout:g} seconds; "
                 "try again, or open it with a longer timeout="
             )

@@ -61,7 +61,7 @@ class Writing:
             raise writer_lock.moved(self.file)
         if tree is not self._tree:
             if self._identity not in (None, _identity(tree)):
-                raise _overwritten(self.file)
+                raise overwritten(self.file)
             self._tree, self._identity = tree, _identity(tree)
         return tree
 
@@ -114,7 +114,7 @@ class Writing:
                     file, tree, values, doomed, durable=not self._private, before_writing=last_look
                 )
             except OSError:
-                from bm25store.storage.btree import header_repair
+                from bm25store.storage.write import header_repair
 
                 header_repair.after_failure(file.descriptor, tree.pages)
                 raise
@@ -153,7 +153,7 @@ def _identity(tree: Tree) -> object:
     return tree.pages.latest.data, tree.mark(keys.chunk_key(keys.MANIFEST, 0))
 
 
-def _overwritten(file: OpenFile) -> StorageError:
+def overwritten(file: OpenFile) -> StorageError:
     return StorageError(
         f"{file.path!r} was overwritten during this write, which was therefore refused; "
         "to put back a backup beside running programs, use restore"
@@ -170,7 +170,7 @@ def _committed(file: OpenFile, before: Tree) -> Tree:
             system.write(file.descriptor, (pages.latest.last_page + 1) * pages.page_size - 1, b"\0")
         if (tree := file.latest()).pages.latest.data == pages.latest.data:
             return tree
-    from bm25store.storage.btree import header_repair
+    from bm25store.storage.write import header_repair
 
     header_repair.after_collision(file.descriptor, before.commit + 1)
-    raise _overwritten(file)
+    raise overwritten(file)

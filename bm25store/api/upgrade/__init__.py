@@ -1,0 +1,1 @@
+"""Outdated stores: those of format 1, and those that other versions analysed."""
