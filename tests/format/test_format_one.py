@@ -1,29 +1,29 @@
 """A store that the first release wrote stays usable. If this fails, users' files fail too."""
 
-import lzma
-from pathlib import Path
-
 import pytest
 from format_fixture import DOCUMENTS, FIELDS, FILLER, SETTINGS, VALUES
+from format_support import OPENINGS, ids, kept_bytes
 
 import bm25store
 
 
+@pytest.fixture(params=OPENINGS)
+def opening(request):
+    return request.param
+
+
 @pytest.fixture
-def kept(tmp_path, open_store):
-    packed = Path(__file__).with_name("format-1.bm25.xz").read_bytes()
-    (tmp_path / "kept.bm25").write_bytes(lzma.decompress(packed))
-    return open_store("kept.bm25")
+def kept(tmp_path, open_store, opening):
+    path = tmp_path / "kept.bm25"
+    path.write_bytes(kept_bytes())
+    yield open_store(path.name, **OPENINGS[opening])
+    assert (path.read_bytes() == kept_bytes()) == (opening != "writing")
 
 
-def ids(store, *query, **options):
-    return [hit.id for hit in store.search(*query, **options)]
-
-
-def test_it_is_whole(kept):
+def test_it_is_whole(kept, opening):
     kept.check()
     stats = kept.stats()
-    assert [stats[key] for key in ("format", "segments", "deleted", "dimension")] == [1, 2, 1, 4]
+    assert (stats["format"], stats["dimension"]) == (2 if opening == "writing" else 1, 4)
     assert (kept.fields, kept.scorer) == (FIELDS, SETTINGS["scorer"])
     assert list(kept) == DOCUMENTS
 
@@ -66,6 +66,7 @@ def test_vectors_are_found(kept):
     assert (hit.id, hit.score) == ("wall", 3)
 
 
+@pytest.mark.parametrize("opening", ["writing"])
 def test_it_takes_writes(kept):
     kept.add({"id": "wall", "text": "八达岭", "vector": [1, 0, 0, 0]})
     kept.delete("pc")

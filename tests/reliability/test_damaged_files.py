@@ -162,7 +162,7 @@ FOREIGN = {
 def test_a_foreign_file_is_refused_by_name_and_left_untouched(path, kind):
     FOREIGN[kind](path)
     before = path.read_bytes()
-    reason = "has format 2" if kind == "newer" else "is not a bm25store file"
+    reason = "has format 3" if kind == "newer" else "is not a bm25store file"
     for use in (bm25store.open, bm25store.verify, lambda path: list(bm25store.salvage(path))):
         with pytest.raises(bm25store.FormatError, match=f"{path.name}' {reason}"):
             use(path)

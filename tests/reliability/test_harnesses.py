@@ -17,6 +17,7 @@ from tools.reliability import (
     pages,
     power,
     specimen,
+    upgrades,
 )
 from tools.reliability.history import WORDS
 from tools.reliability.report import Report
@@ -35,6 +36,12 @@ def test_kills_lose_nothing(tmp_path):
     report = kills.run(tmp_path, count=75, seed=1)
     assert report.failures == []
     assert report.counts["kills of a writer"] > 30
+
+
+def test_kills_during_an_upgrade_leave_the_old_store_or_the_new(tmp_path):
+    report = upgrades.run(tmp_path, count=10, seed=1)
+    assert report.failures == []
+    assert report.counts.total() == 20
 
 
 @needs_strace

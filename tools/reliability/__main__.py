@@ -9,6 +9,7 @@ from pathlib import Path
 # Each is a module here with `run(folder, **options)`. These are its options and their defaults.
 HARNESSES: dict[str, dict[str, int | None]] = {
     "kills": {"count": 1000, "seed": 0},
+    "upgrades": {"count": 200, "seed": 0},
     "mishaps": {"count": 1400, "seed": 0},
     "power": {"count": 1000, "seed": 0},
     "faults": {"steps": 24},
