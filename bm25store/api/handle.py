@@ -31,8 +31,24 @@ if TYPE_CHECKING:
 
     Path = str | os.PathLike[str]
     Progress = Callable[..., Iterable[Any]]  # called as tqdm is
-    # For these settings and this function: the analyzer, and whether the store is outdated.
-    _Analysis = tuple[Settings | None, Tokenize | None, Analyzer | None, bool]
+
+
+class _Analysis:
+    """How this process would analyse a store, set against how it was analysed."""
+
+    def __init__(self, settings: Settings, tokenize: Tokenize | None) -> None:
+        self.settings, self.tokenize = settings, tokenize
+        self.analyzer: Analyzer | None = None
+        if settings.analyzer != analyzers.FUNCTION:
+            self.analyzer = analyzer_for(settings, None)
+            present = (self.analyzer.fingerprint(), self.analyzer.versions())
+            self.is_outdated = present != (settings.fingerprint, settings.versions)
+            return
+        # Only its owner knows whether a function was meant to change, so that outdates nothing.
+        self.is_outdated = settings.versions is None
+        given = None if tokenize is None else analyzer_for(settings, tokenize)
+        if given is not None and given.fingerprint() == settings.fingerprint:
+            self.analyzer = given
 
 
 class Handle:
@@ -61,7 +77,7 @@ class Handle:
         self.tokenize, self.embed, self.timeout, self.progress = tokenize, embed, timeout, progress
         self.readonly = readonly or immutable
         self._prepared: tuple[Settings, QueryAnalyzer, scorers.Scorer] | None = None
-        self._analysis: _Analysis = (None, None, None, False)
+        self._analysis: _Analysis | None = None
         self.database = acquire(path_text(path), immutable=immutable)
         self._open = [True]  # popping it is atomic, so two threads cannot both close
         self.closed = False
@@ -103,7 +119,7 @@ class Handle:
     # Whether the index is what this process would have made
 
     def is_outdated(self, settings: Settings) -> bool:
-        return self._analysed(settings)[3]
+        return self._analysed(settings).is_outdated
 
     def require_current(self, settings: Settings, pages: Pages) -> None:
         if self.is_outdated(settings):
@@ -128,12 +144,12 @@ class Handle:
 
     def analyzer(self, settings: Settings) -> Analyzer | None:
         """None if it is a function, and the handle has none or another."""
-        return self._analysed(settings)[2]
+        return self._analysed(settings).analyzer
 
     def _analysed(self, settings: Settings) -> _Analysis:
         known, tokenize = self._analysis, self.tokenize
-        if known[0] is not settings or known[1] is not tokenize:
-            known = self._analysis = (settings, tokenize, *_compared(settings, tokenize))
+        if known is None or known.settings is not settings or known.tokenize is not tokenize:
+            known = self._analysis = _Analysis(settings, tokenize)
         return known
 
     def prepared(self, settings: Settings) -> tuple[Settings, QueryAnalyzer, scorers.Scorer]:
@@ -167,17 +183,6 @@ class Handle:
                     "embedder, or embed again with bm25store.rebuild(path, embed=...)"
                 )
         return analyzer
-
-
-def _compared(settings: Settings, tokenize: Tokenize | None) -> tuple[Analyzer | None, bool]:
-    """Only its owner knows whether a function was meant to change, so that outdates nothing."""
-    if settings.analyzer == analyzers.FUNCTION:
-        given = None if tokenize is None else analyzer_for(settings, tokenize)
-        is_same = given is not None and given.fingerprint() == settings.fingerprint
-        return given if is_same else None, settings.versions is None
-    analyzer = analyzer_for(settings, None)
-    saved = (settings.fingerprint, settings.versions)
-    return analyzer, (analyzer.fingerprint(), analyzer.versions()) != saved
 
 
 def analyzer_for(settings: Settings, tokenize: Tokenize | None) -> Analyzer:

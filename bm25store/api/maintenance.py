@@ -219,7 +219,7 @@ def compact(handle: Handle) -> None:
 
 
 def backup(session: ReadSession, path: Path) -> None:
-    like = session.survey()[2].status
+    like = session.view_and_file()[2].status
     target = os.path.realpath(path_text(path))
     with session.viewing() as view:
         replacing.write_new(target, partial(copying.copy_into, view), like)

@@ -82,7 +82,7 @@ class ReadSession:
         self._pin.release()
         self._copy = None
 
-    def survey(self) -> tuple[View, int, Pages]:
+    def view_and_file(self) -> tuple[View, int, Pages]:
         """The latest state, with the format and the headers of the file at the handle's path."""
         visit: _Visit = self._visit()
         with visit as view:

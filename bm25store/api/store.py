@@ -157,7 +157,7 @@ class Store(Reader):
         return until_the_end()
 
     def stats(self) -> dict[str, Any]:
-        view, format, pages = self._session.survey()
+        view, format, pages = self._session.view_and_file()
         settings = view.settings
         return {
             "documents": view.documents,

@@ -46,7 +46,7 @@ def contents_of(handle: Handle, file: OpenFile) -> Contents:
         with files.as_our_errors(file.path):
             old = Format1(_format_1_values(pages, file.path))
             return Contents(1, pages, old.settings, old.documents, old.rows)
-    view, format, _ = snapshot._session.survey()
+    view, format, _ = snapshot._session.view_and_file()
     rows = partial(documents_with_rows, snapshot)
     return Contents(format, pages, view.settings, view.documents, rows, snapshot.close)
 

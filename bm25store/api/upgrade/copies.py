@@ -9,7 +9,7 @@ from bm25store.api.handle import Handle
 from bm25store.api.upgrade.contents import Contents, with_contents
 from bm25store.api.upgrade.reindexing import Reindexing
 from bm25store.errors import StorageError
-from bm25store.storage import private_copy
+from bm25store.storage import keys, private_copy
 from bm25store.storage.btree.pages import Pages
 from bm25store.storage.platform import forks
 from bm25store.storage.private_copy import PrivateCopy
@@ -32,7 +32,7 @@ def copy_of(handle: Handle, pages: Pages) -> PrivateCopy | None:
 
 def _made(handle: Handle, contents: Contents) -> PrivateCopy | None:
     settings, path = contents.settings, handle.database.path
-    if not handle.is_outdated(settings):
+    if contents.format == keys.FORMAT_VERSION and not handle.is_outdated(settings):
         return None
     analyzer = handle.prepared(settings)[1].analyzer
     description = f"upgrading a temporary copy of {path}"

@@ -39,18 +39,21 @@ _MANIFEST, _SETTINGS, _SEGMENTS = b"M", b"O", b"S"
 _BLOCKS, _BLOCK_STARTS, _DICTIONARY, _VECTORS, _DELETES = 6, 7, 8, 9, 64
 _CHUNK_BYTES = 65_280
 _LONGEST_VARINT = 10
+_ARRAY_OF_FIVE = b"\x95"  # in msgpack
 
 # A document and its vector: f32 values and then 1 / their norm, or nothing.
 Row = tuple[dict[str, Any], bytes]
 
 
 def has_its_manifest(values: Values) -> bool:
-    """For a file whose marker is lost. Later manifests are maps."""
-    return isinstance(msgpack.unpackb(values.blob(_MANIFEST)), list)
+    """For a file whose marker may be damaged. Later manifests are maps."""
+    return values.blob(_MANIFEST).startswith(_ARRAY_OF_FIVE)
 
 
 class Format1:
     def __init__(self, values: Values) -> None:
+        if not has_its_manifest(values):
+            raise keys.damaged("its manifest is not of the format that it names")
         self._values = values
         listed = msgpack.unpackb(values.blob(_MANIFEST))[2]
         self._segments = [_Segment(values, *entry) for entry in listed]

@@ -56,7 +56,7 @@ def _require_later(analyzer: analyzers.Analyzer, settings: Settings, path: str) 
     ours, theirs = analyzer.versions(), settings.versions
     if theirs is not None and not analyzers.is_later(ours, theirs):
         raise SettingsError(
-            f"{path!r} has been analysed with the versions {theirs}, and this process has {ours}; "
-            "give every writer the same bm25store, PyStemmer and Python, or open the store again "
-            "to analyse it with these"
+            f"{path!r} has been analysed in another way, with the versions {theirs}, and this "
+            f"process has {ours}; give every writer the same bm25store, PyStemmer and Python, "
+            "or open the store again to analyse it with these"
         )
