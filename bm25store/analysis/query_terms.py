@@ -32,13 +32,6 @@ class QueryTerm:
     """A term to look for, and what it counts for."""
 
     if TYPE_CHECKING:
-        token: Token
-        weight: float
-        strong: bool
-        stop: bool
-        required: bool
-        start: int
-        end: int
         parts: list[QueryTerm] | None
         synonyms: list[Group] | None
 
@@ -51,7 +44,6 @@ class Unit:
     """A token that is inside no other, with those inside it or the pair that it starts."""
 
     if TYPE_CHECKING:
-        token: Token
         inner: list[Unit]
         pair: Token | None
 
@@ -81,10 +73,6 @@ def units_of(tokens: list) -> list:
 @cython.final
 @cython.cclass
 class QueryAnalyzer:
-    if TYPE_CHECKING:
-        analyzer: Analyzer
-        settings: Any
-
     def __init__(self, analyzer: Analyzer, settings: Any) -> None:
         self.analyzer, self.settings = analyzer, settings
         if settings.stop_words is None:
@@ -197,7 +185,8 @@ class QueryAnalyzer:
             if end < len(run) and cython.cast(Unit, run[end]).token.kind == kind:
                 continue
             if kind == scanner.HAN_CHARACTER and end - first > 2:
-                for word in self.analyzer.cut(_joined(run[first:end]).decode()):
+                # Only the analyzers that can `cut` give tokens of this kind.
+                for word in self.analyzer.cut(_joined(run[first:end]).decode()):  # type: ignore[attr-defined]
                     words.append(run[first : first + len(word)])
                     first += len(word)
             else:

@@ -49,16 +49,6 @@ _LONGEST_FOR_REUSE = cython.declare(cython.Py_ssize_t, 20_000)
 class Token:
     """`form` is the folded text, in UTF-8; `start` and `end` index the original string."""
 
-    if TYPE_CHECKING:
-        kind: int
-        stems: bool
-        form: bytes
-        key: bytes
-        start: int
-        end: int
-        position: int
-        width: int
-
     def __repr__(self) -> str:
         return f"Token({self.key!r}, {self.start}:{self.end}, position={self.position})"
 

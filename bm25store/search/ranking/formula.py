@@ -28,9 +28,6 @@ _MOST_IDFS = cython.declare(cython.Py_ssize_t, 4096)
 class Weights:
     """A weight for each field. A term does not count where its field weighs 0."""
 
-    if TYPE_CHECKING:
-        has_zero: bool
-
     def __init__(self, weights: list) -> None:
         field: uint32
         for field in range(len(weights)):
@@ -51,14 +48,7 @@ class ScoredTerm:
     """A term of a query, which adds `bonus` to whatever the formula gives where it occurs."""
 
     if TYPE_CHECKING:
-        postings: Postings
-        weights: Weights
         label: bytes | str | None
-        idf: float
-        weight: float
-        bonus: float
-        strong: bool
-        required: bool
 
 
 @cython.final

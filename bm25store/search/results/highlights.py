@@ -33,7 +33,6 @@ def new_highlighter(analysis: QueryAnalyzer) -> Highlighter:
 @cython.cclass
 class Highlighter:
     if TYPE_CHECKING:
-        analysis: QueryAnalyzer
         keys: list[Scoped]
         words: list[Scoped]
         prefixes: list[Scoped]

@@ -1,0 +1,1 @@
+"""mypy and import-linter, made to see what Cython sees."""
