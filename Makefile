@@ -18,7 +18,7 @@ for-fronts := --group fronts "bm25store[dask,haystack,langchain,llamaindex,mcp]"
 for-models := --group models "bm25store[models]"
 for-lint := --group lint
 
-.PHONY: demo test test-fronts test-models lint clean
+.PHONY: demo test test-sanitized test-fronts test-models lint clean
 .NOTPARALLEL:
 
 demo: $(CORE) .venv/with-demo
@@ -28,7 +28,11 @@ demo: $(CORE) .venv/with-demo
 	$(BIN)/bm25store search $(DEMO) "怎样添加自定义词典" -k 2
 
 test: $(CORE) .venv/with-test
-	$(PYTEST) --ignore tests/fronts --ignore tests/models -m "not fronts"
+	$(PYTEST) --ignore tests/fronts --ignore tests/lint --ignore tests/models -m "not fronts"
+
+# Needs gcc. It compiles a copy of its own.
+test-sanitized: .venv/with-test
+	$(BIN)/python -m tools.reliability sanitizer --short 1
 
 # Needs Chromium on PATH.
 test-fronts: $(CORE) .venv/with-test .venv/with-fronts
@@ -43,8 +47,9 @@ test-models: $(CORE) .venv/with-test .venv/with-models
 lint: .venv/with-lint .venv/with-test .venv/with-fronts .venv/with-models
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/python -m tools.lint
+	$(BIN)/mypy tests/docs/typed_usage.py
+	$(PYTEST) tests/lint
 
 clean:
 	rm -rf .venv build *.egg-info $(shell find bm25store -name "*.so" -o -name "*.pyd")

@@ -1,5 +1,6 @@
 """Compiles every module that imports `cython`. The rest of the build is in pyproject.toml."""
 
+import multiprocessing
 import os
 import platform
 from pathlib import Path
@@ -44,6 +45,8 @@ setup(
     ext_modules=cythonize(
         extensions,
         build_dir="build",
+        # A worker that is spawned, not forked, would run this file again.
+        nthreads=os.cpu_count() if multiprocessing.get_start_method() == "fork" else 0,
         compiler_directives={"language_level": 3, "cdivision": True, "auto_pickle": False},
     ),
     options={"build_ext": {"parallel": os.cpu_count()}},

@@ -16,7 +16,7 @@ HARNESSES: dict[str, dict[str, int | None]] = {
     "damage": {"count": 2000, "seed": 0},
     "pages": {"count": 500, "seed": 0},
     "flips": {"count": 2000, "seed": 0, "megabytes": 140},
-    "sanitizer": {},
+    "sanitizer": {"short": 0},
     "fuzz": {"count": 50_000, "seed": 1},
     "large": {"corpus": None, "queries": None, "copies": 10},
     "churn": {"corpus": None, "queries": None, "rounds": 5, "commits": 20_000},

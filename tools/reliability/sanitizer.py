@@ -20,12 +20,29 @@ LEFT_OUT = (
     "evaluation",
     "fronts",
     "ingest",
+    "lint",
     "models",
     "sharding",
     "web",
 )
+# The short pass, which CI runs. Together these reach every compiled module.
+SHORT = (
+    "analysis",
+    "core",
+    "format",
+    "reliability/test_damaged_files.py",
+    "reliability/test_page_reading.py",
+    "search/test_as_you_type.py",
+    "search/test_facet_values.py",
+    "search/test_filters.py",
+    "search/test_highlights.py",
+    "search/test_pruning.py",
+    "search/test_retrieval_stages.py",
+    "search/test_syntax.py",
+)
 _SOURCES = ("bm25store", "tests", "tools", "docs")
-_FLAGS = "-fsanitize=address -fno-omit-frame-pointer -O1"
+# Optimising would take more time than it saves a short pass.
+_FLAGS = "-fsanitize=address -fno-omit-frame-pointer -O0"
 
 
 def build(folder: Path) -> dict[str, str]:
@@ -59,13 +76,17 @@ def build(folder: Path) -> dict[str, str]:
     }
 
 
-def run(folder: Path) -> Report:
+def run(folder: Path, short: int = 0) -> Report:
     report, environment = Report(), build(folder)
     for module in (folder / "bm25store").rglob("*.so"):
         assert b"__asan_report_" in module.read_bytes(), f"{module} is not instrumented"
         report.counts["modules instrumented"] += 1
-    ignored = [f"--ignore=tests/{name}" for name in LEFT_OUT]
-    tests = [sys.executable, "-m", "pytest", "-q", "-m", "not unsanitized", *ignored]
+    if short:
+        chosen = ["-p", "xdist", "-n", "auto", "--dist", "worksteal"]
+        chosen += [f"tests/{name}" for name in SHORT]
+    else:
+        chosen = [f"--ignore=tests/{name}" for name in LEFT_OUT]
+    tests = [sys.executable, "-m", "pytest", "-q", "-m", "not unsanitized", *chosen]
     if subprocess.run(tests, cwd=folder, env=environment).returncode:
         report.failures.append("the tests failed")
     report.failures += [log.read_text() for log in folder.glob("asan.*")]
