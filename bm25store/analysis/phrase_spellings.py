@@ -10,8 +10,8 @@ from itertools import combinations, product
 
 import cython
 from cython.cimports.bm25store.analysis import scanner
-from cython.cimports.bm25store.analysis.query_terms import QueryAnalyzer, Unit
 from cython.cimports.bm25store.analysis.tokens import Token
+from cython.cimports.bm25store.analysis.units import Splitter, Unit
 
 from bm25store.analysis.tokens import TERM_PREFIX
 
@@ -28,7 +28,7 @@ _MOST_UNITS = 1024
 
 
 def spellings(
-    analysis: QueryAnalyzer, typed: list, sloppy: cython.bint, keys_starting: KeysStarting
+    analysis: Splitter, typed: list, sloppy: cython.bint, keys_starting: KeysStarting
 ) -> list[list[Spelling]]:
     """In groups, starting with the units as `typed`.
 
@@ -82,7 +82,7 @@ def _picks(options: list, most: cython.Py_ssize_t) -> list:
 
 
 @cython.cfunc
-def _word_ends(analysis: QueryAnalyzer, units: list) -> set:
+def _word_ends(analysis: Splitter, units: list) -> set:
     """The positions at which an unspaced run may be pulled apart."""
     ends: set = set()
     run: list = []

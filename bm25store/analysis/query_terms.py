@@ -8,6 +8,7 @@ from __future__ import annotations
 import cython
 from cython.cimports.bm25store.analysis import scanner
 from cython.cimports.bm25store.analysis.tokens import Token
+from cython.cimports.bm25store.analysis.units import Splitter, Unit, joined
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,57 +38,18 @@ class QueryTerm:
 
 
 @cython.final
-@cython.no_gc
-@cython.freelist(64)
 @cython.cclass
-class Unit:
-    """A token that is inside no other, with those inside it or the pair that it starts."""
-
-    if TYPE_CHECKING:
-        inner: list[Unit]
-        pair: Token | None
-
-
-@cython.ccall
-def units_of(tokens: list) -> list:
-    units: list = []
-    pair: Token = None
-    index: cython.Py_ssize_t = 0
-    while index < len(tokens):
-        token: Token = tokens[index]
-        index += 1
-        if token.kind == scanner.PAIR:
-            pair = token
-            continue
-        unit: Unit = Unit.__new__(Unit)
-        unit.token, unit.pair, pair = token, pair, None
-        if token.kind in (scanner.CAMEL, scanner.SUFFIXED, scanner.COMPOUND):
-            first: cython.Py_ssize_t = index
-            while index < len(tokens) and cython.cast(Token, tokens[index]).start < token.end:
-                index += 1
-            unit.inner = units_of(tokens[first:index])
-        units.append(unit)
-    return units
-
-
-@cython.final
-@cython.cclass
-class QueryAnalyzer:
+class QueryAnalyzer(Splitter):
     def __init__(self, analyzer: Analyzer, settings: Any) -> None:
         self.analyzer, self.settings = analyzer, settings
         if settings.stop_words is None:
             self._stop_words = frozenset(map(str.encode, analyzer.default_stop_words()))
         else:
-            self._stop_words = frozenset(
-                [_joined(self.units(word)) for word in settings.stop_words]
-            )
+            self._stop_words = frozenset([joined(self.units(word)) for word in settings.stop_words])
         if settings.synonyms:
             from bm25store.analysis.synonyms import Synonyms
 
             self._synonyms = Synonyms(settings.synonyms, self)
-
-    def units(self, text: Any) -> list:
-        return units_of(self.analyzer.tokens(text))
 
     def terms(self, text: Any, synonyms: cython.bint = True) -> list[QueryTerm]:
         return self.terms_of(self.units(text), synonyms)
@@ -113,7 +75,7 @@ class QueryAnalyzer:
         return terms
 
     def is_stop_word(self, units: list) -> cython.bint:
-        return len(self._stop_words) and _joined(units) in self._stop_words
+        return len(self._stop_words) and joined(units) in self._stop_words
 
     def _add_units(self, units: list, weight: cython.double, terms: list) -> cython.int:
         index: cython.Py_ssize_t = 0
@@ -174,30 +136,6 @@ class QueryAnalyzer:
             if word is not words[-1]:
                 terms.append(_term(last.pair, _PAIR_ACROSS_WORDS, False))
         return 0
-
-    def words_in(self, run: list) -> list:
-        """Split a run's units: Han by jieba, and any other script where it begins and ends."""
-        words: list = []
-        first: cython.Py_ssize_t = 0
-        end: cython.Py_ssize_t
-        for end in range(1, len(run) + 1):
-            kind: cython.int = cython.cast(Unit, run[first]).token.kind
-            if end < len(run) and cython.cast(Unit, run[end]).token.kind == kind:
-                continue
-            if kind == scanner.HAN_CHARACTER and end - first > 2:
-                # Only the analyzers that can `cut` give tokens of this kind.
-                for word in self.analyzer.cut(_joined(run[first:end]).decode()):  # type: ignore[attr-defined]
-                    words.append(run[first : first + len(word)])
-                    first += len(word)
-            else:
-                words.append(run[first:end])
-            first = end
-        return words
-
-
-@cython.cfunc
-def _joined(units: list) -> bytes:
-    return b"".join([cython.cast(Unit, unit).token.form for unit in units])
 
 
 @cython.cfunc

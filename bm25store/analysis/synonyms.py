@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from bm25store.analysis.query_terms import QueryAnalyzer, Unit
+    from bm25store.analysis.units import Splitter, Unit
 
     Keys = tuple[bytes, ...]
     Span = tuple[int, int]  # of units: the first, and the one after the last
@@ -22,7 +22,7 @@ _SHORTEST_HALF = 2
 class Group:
     """Held once, however many members lead to it."""
 
-    def __init__(self, texts: list[str], analysis: QueryAnalyzer) -> None:
+    def __init__(self, texts: list[str], analysis: Splitter) -> None:
         self.texts, self._analysis = texts, analysis
 
     @cached_property
@@ -38,7 +38,7 @@ class Group:
 
 
 class Synonyms:
-    def __init__(self, groups: Iterable[list[str]], analysis: QueryAnalyzer) -> None:
+    def __init__(self, groups: Iterable[list[str]], analysis: Splitter) -> None:
         self._analysis = analysis
         self._groups: dict[Keys, list[Group]] = {}
         for texts in groups:

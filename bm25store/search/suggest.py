@@ -21,8 +21,8 @@ from bm25store.search.matching.match_sets import union
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from bm25store.analysis.query_terms import Unit
     from bm25store.analysis.tokens import Token
+    from bm25store.analysis.units import Unit
     from bm25store.index.view import Postings
     from bm25store.search.searcher import Searcher
 
