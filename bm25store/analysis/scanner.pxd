@@ -5,8 +5,8 @@ from bm25store.support.native cimport Bytes, Numbers, uint32
 cdef enum:  # the kinds of tokens.py
     WORD = 0, CAMEL, SUFFIXED, COMPOUND, HAN_CHARACTER, CHARACTER, PAIR
 
-cdef inline bint kind_takes_position(uint32 kind) noexcept nogil:
-    return kind == WORD or kind == HAN_CHARACTER or kind == CHARACTER
+cdef enum:  # a bit for each kind that takes a position
+    POSITIONED = 1 << WORD | 1 << HAN_CHARACTER | 1 << CHARACTER
 
 cdef enum:
     LONGEST_TOKEN = 128  # bytes

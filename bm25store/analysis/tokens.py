@@ -54,7 +54,7 @@ class Token:
 
     @property
     def takes_position(self) -> bool:
-        return scanner.kind_takes_position(self.kind)
+        return scanner.POSITIONED >> self.kind & 1 != 0
 
     def moved(self, position: int) -> Token:
         return _token(
@@ -214,7 +214,7 @@ class _Collector(Sink):
     @cython.exceptval(-1, check=False)
     def take(self, span: cython.pointer[Span]) -> cython.int:
         position: cython.Py_ssize_t = self._position
-        self._position += scanner.kind_takes_position(span.kind)
+        self._position += scanner.POSITIONED >> span.kind & 1
         if self._choice is not None and not self._choice.may_accept(span.text, span.size):
             return 0
         form: bytes = cython.cast(cython.p_char, span.text)[: span.size]

@@ -102,8 +102,6 @@ def _batches(view: View, analyzer: Analyzer) -> Iterator[Batch]:
             batch.add({**document, "vector": None} if record.row else document)
         except DocumentError as error:
             raise keys.damaged(f"a stored document is invalid ({error})") from error
-        if record.id() != document["id"]:
-            raise keys.damaged(f"document {document['id']!r} is filed under another id")
         if batch.is_full(4):
             yield batch
             batch = Batch(view.settings, analyzer)

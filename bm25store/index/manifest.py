@@ -126,8 +126,10 @@ class Manifest:
 
 
 def _segment_map(info: SegmentInfo) -> dict[str, Any]:
-    packs = [pack._asdict() for pack in info.packs]
-    return info._asdict() | {"packs": packs, "updates": info.updates and info.updates._asdict()}
+    saved = info._asdict()
+    saved["packs"] = list(map(PackInfo._asdict, info.packs))
+    saved["updates"] = info.updates and info.updates._asdict()
+    return saved
 
 
 def _segment_info(saved: dict[str, Any]) -> SegmentInfo:

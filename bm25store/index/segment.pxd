@@ -12,6 +12,7 @@ cdef class Segment:
     cdef TermDictionary dictionary
     cdef list _packs
     cdef Buffer _firsts  # each pack's first ordinal
+    cdef readonly bint has_updates
     cdef object _updates
 
     cdef TermCursor terms(self)

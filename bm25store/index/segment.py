@@ -61,6 +61,7 @@ class Segment:
         )
         self.lengths, self.field_lengths = streams[LENGTHS], streams[FIELD_LENGTHS]
         self.slots, self._packs, self._firsts = streams[SLOTS], [None] * len(info.packs), Buffer()
+        self.has_updates = info.updates is not None
         first: uint32 = 0
         for pack in info.packs:
             self._firsts.append32(first)
@@ -111,13 +112,14 @@ class Segment:
         slot[0] = ordinal - firsts[index]
         if self.slots.chunks.size:
             slot[0] = cython.cast(Loose32, view(_source(self.slots), 4 * ordinal, 4, spill)).value
-        return self.pack(index)
+        pack = self._packs[index]
+        return self.pack(index) if pack is None else cython.cast(Pack, pack)
 
     def record(self, ordinal: uint32, spill: Buffer) -> Record:
         slot: uint32 = 0
         pack: Pack = self.locate(ordinal, cython.address(slot), spill)
         record: Record = pack.record(slot, spill)
-        if self.info.updates is None:
+        if not self.has_updates:
             return record
         return record.updated(self.updates().of_document(ordinal))
 

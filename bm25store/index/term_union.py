@@ -5,10 +5,10 @@ from __future__ import annotations
 import cython
 from cython.cimports.bm25store.index.codec.bitsets import Bitset
 from cython.cimports.bm25store.index.codec.postings import Cursor
-from cython.cimports.bm25store.index.codec.term_dictionary import TermCursor
+from cython.cimports.bm25store.index.codec.term_dictionary import TermCursor, head_of
 from cython.cimports.bm25store.index.view import View, add_live
 from cython.cimports.bm25store.support.buffer import Buffer
-from cython.cimports.bm25store.support.native import Bytes, Numbers, uint32
+from cython.cimports.bm25store.support.native import Bytes, Numbers, Words, uint32
 from cython.cimports.libc.string import memcmp
 
 from bm25store.schema.value_keys import ID_PREFIX
@@ -28,8 +28,9 @@ class TermUnion:
 
     def __init__(self, view: View, first: uint32, start: bytes) -> None:
         self.cursors, self._memory = [], Buffer()
-        self._heap = cython.cast(Numbers, self._memory.extend(8 * view.count))
-        self.holding = self._heap + view.count
+        self._heads = cython.cast(Words, self._memory.extend(20 * view.count))
+        self._heap = cython.cast(Numbers, self._heads + view.count)
+        self.holding, self._sizes = self._heap + view.count, self._heap + 2 * view.count
         part: uint32
         for part in range(view.count):
             cursor: TermCursor = TermCursor.__new__(TermCursor)
@@ -52,18 +53,27 @@ class TermUnion:
         self.holders = 0
         if not self._size:
             return False
-        lowest: TermCursor = self.cursor(self._heap[0])
-        while self._size and not self.cursor(self._heap[0]).compare(lowest.key, lowest.size):
+        lowest: uint32 = self._heap[0]
+        while self._size and not (self.holders and self._compare(self._heap[0], lowest)):
             self.holding[self.holders] = self._pop()
             self.holders += 1
         return True
 
     def _precedes(self, left: uint32, right: uint32) -> cython.bint:
-        other: TermCursor = self.cursor(right)
-        order: cython.int = self.cursor(left).compare(other.key, other.size)
+        order: cython.int = self._compare(left, right)
         return order < 0 if order else left < right
 
+    def _compare(self, left: uint32, right: uint32) -> cython.int:
+        if self._heads[left] != self._heads[right]:
+            return -1 if self._heads[left] < self._heads[right] else 1
+        if self._sizes[left] <= 8 or self._sizes[right] <= 8:
+            return cython.cast(cython.int, self._sizes[left] - self._sizes[right])
+        other: TermCursor = self.cursor(right)
+        return self.cursor(left).compare(other.key, other.size)
+
     def _push(self, part: uint32) -> cython.void:
+        cursor: TermCursor = self.cursor(part)
+        self._heads[part], self._sizes[part] = head_of(cursor.key, cursor.size), cursor.size
         place: uint32 = self._size
         self._size += 1
         while place and self._precedes(part, self._heap[(place - 1) // 2]):

@@ -75,7 +75,7 @@ class View:
             )
             if dead is not None:
                 self.parts[index].dead = dead.bitset.words
-            self.has_updates |= segment.info.updates is not None
+            self.has_updates |= segment.has_updates
             self.bases.append(self.size)
             self.size += (segment.documents + 63) // 64 * 64
             self.documents += segment.documents - (len(dead.bitmap) if dead is not None else 0)

@@ -21,9 +21,9 @@ from tools.reliability.children import in_child
 def test_alternating_deletes_and_adds_cost_as_much_each_at_ten_times_as_many(
     open_store, monkeypatch, seed
 ):
-    def count_staged(staging, prefix):
+    def count_staged(staging, prefix, **options):
         staged.append(len(staging._chunks))
-        unstage(staging, prefix)
+        remove(staging, prefix, **options)
 
     def cost(pairs):
         random, store, latest = Random(seed), open_store(f"{pairs}.bm25"), {}
@@ -36,8 +36,8 @@ def test_alternating_deletes_and_adds_cost_as_much_each_at_ten_times_as_many(
         assert [document["id"] for document in store] == sorted(latest.values())
         return pstats.Stats(profile).total_calls / pairs, max(staged)
 
-    staged, unstage = [], Staging._unstage
-    monkeypatch.setattr(Staging, "_unstage", count_staged)
+    staged, remove = [], Staging.remove
+    monkeypatch.setattr(Staging, "remove", count_staged)
     (calls, held), (later_calls, later_held) = cost(200), cost(2000)
     assert later_calls < 1.5 * calls
     assert later_held < 2 * held

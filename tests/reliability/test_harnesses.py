@@ -78,7 +78,7 @@ def test_cuts_and_flips_give_the_right_answer_or_an_error(tmp_path):
 
 @pytest.mark.unsanitized
 def test_flips_in_lmdb_pages_give_no_wrong_answer(tmp_path):
-    report = pages.run(tmp_path, count=45, seed=1)
+    report = pages.run(tmp_path, count=150, seed=1)
     assert report.failures == []
     assert report.counts[f"tree: {specimen.REFUSED_AT_OPEN}"]
     assert report.counts[f"tree: {specimen.REFUSED}"]

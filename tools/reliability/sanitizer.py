@@ -30,6 +30,7 @@ SHORT = (
     "analysis",
     "core",
     "format",
+    "index",
     "reliability/test_damaged_files.py",
     "reliability/test_page_reading.py",
     "search/test_as_you_type.py",

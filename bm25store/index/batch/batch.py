@@ -191,7 +191,9 @@ class Batch:
                 raise refusal(document, f"has a field of over {_MOST_ITEMS:,} items; split it")
         packed: bytes = b""
         if size <= _DOCUMENT_BYTES:
-            packed = self._pack(document)
+            stored: dict = cython.cast(dict, document).copy()
+            stored["id"] = None  # it is kept beside the compressed documents
+            packed = self._pack(stored)
         if max(size, len(packed)) > _DOCUMENT_BYTES:
             raise refusal(
                 document, f"is over the limit of {_DOCUMENT_BYTES >> 20} MB; split it into passages"

@@ -7,6 +7,7 @@ cdef class BatchDocuments:
     cdef uint32 _count
     cdef DocumentWriter _waiting
     cdef Buffer _ends  # of each waiting document's msgpack, as a u64
+    cdef list _waiting_ids
     cdef Buffer _blocks, _starts, _vectors
     cdef size_t _handed_bytes
     cdef bytes _dictionary

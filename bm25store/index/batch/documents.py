@@ -35,12 +35,14 @@ class BatchDocuments:
     def __init__(self, worker: Worker) -> None:
         self._waiting, self._ends, self.worker = DocumentWriter(), Buffer(), worker
         self._blocks, self._starts, self._vectors = Buffer(), Buffer(), Buffer()
+        self._waiting_ids = []
 
     def add(self, document_id: Any, packed: bytes, vector: bytes) -> cython.int:
         is_integer: cython.bint = isinstance(document_id, int)
         name: bytes = b"%d" % document_id if is_integer else utf8(document_id)
         self._waiting.add(_bytes(name), len(name), is_integer, _bytes(packed), len(packed))
         cython.cast(Words, self._ends.extend(8))[0] = self._waiting.size()
+        self._waiting_ids.append(document_id)
         self._vectors.append(_bytes(vector), len(vector))
         self.size += len(packed)
         self._count += 1
@@ -58,7 +60,7 @@ class BatchDocuments:
             ends: Words = cython.cast(Words, self._ends.data)
             index: uint32 = ordinal - compressed
             packed = self._waiting.packed(ends[index - 1] if index else 0, ends[index])
-            return serialization.unpack_document(packed, row)
+            return serialization.unpack_document(packed, row) | {"id": self._waiting_ids[index]}
         self.worker.wait()
         starts, blocks = stream_over(self._starts), stream_over(self._blocks)
         record: Record = fetch(starts, blocks, ordinal, Cache(0), Buffer())
@@ -71,7 +73,7 @@ class BatchDocuments:
             self.worker.wait()
             self._handed_bytes = self._blocks.size + self._waiting.size()
             self._until_compressed = self.worker.start(self._compress, self._waiting)
-            self._waiting, self._ends.size = DocumentWriter(), 0
+            self._waiting, self._ends.size, self._waiting_ids = DocumentWriter(), 0, []
 
     def _compress(self, lot: DocumentWriter) -> None:
         level = compression.BUILD_LEVEL

@@ -156,7 +156,7 @@ class Inverter:
             for index in range(used):
                 number = keys[index].number
                 postings.begin(layout_of(vocabulary.key(number)[0]))
-                postings.write(occurrences, counts[number])
+                postings.write(occurrences, counts[number], True)
                 terms.add(vocabulary.key(number), vocabulary.size(number), postings.finish())
                 occurrences += counts[number]
         postings.lengths = cython.NULL

@@ -33,7 +33,7 @@ class TokenLog(Sink):
         self.entries = Buffer()
 
     def take(self, span: cython.pointer[Span]) -> cython.int:
-        advances: cython.bint = scanner.kind_takes_position(span.kind)
+        advances: cython.bint = scanner.POSITIONED >> span.kind & 1
         self.length += advances
         size: uint32 = span.size
         if self.entries.size + size + 32 > self.entries.capacity:

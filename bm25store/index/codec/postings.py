@@ -301,7 +301,9 @@ class Cursor:
             if not count:
                 continue
             size: uint64 = ((bit & 7) + count * width + 7) >> 3
-            data: Bytes = view(self.list.positions, start + (bit >> 3), size, self._position_spill)
+            data: Bytes = cython.NULL
+            if width:
+                data = view(self.list.positions, start + (bit >> 3), size, self._position_spill)
             occurrence: uint64 = head | cython.cast(uint64, self._fields[slot].field) << FIELD_SHIFT
             written: Words = cython.cast(Words, out.extend(8 * count))
             number: uint64
@@ -310,6 +312,8 @@ class Cursor:
                     occurrence += _bits_at(data, (bit & 7) + number * width, width)
                 written[number] = occurrence
             bit += count * width
+            self._occurrences_counted += count
+        self._counted += 1
         return 0
 
     def _rank_words(self, offset: uint32) -> cython.void:
@@ -351,7 +355,7 @@ class Cursor:
             self._counted = self._occurrences_counted = 0
         total: uint64 = self._occurrences_counted
         slot: uint32
-        for slot in range(self._field_count):
+        for slot in range(self._field_count if index > self._counted else 0):
             field: FieldCounts = self._fields[slot]
             total += packed_sum(field.data, field.coding & WIDTH, self._counted, index)
             total += (index - self._counted) * (field.coding & LESS_ONE != 0)

@@ -12,11 +12,11 @@ cdef class PostingsWriter:
 
     cdef int layout
     cdef uint32 _next_document
-    cdef bint _needs_skips
+    cdef bint _needs_skips, _may_have_skips
     cdef Buffer _skips, _documents, _firsts, _numbers, _spill
 
     cdef void begin(self, int layout) noexcept nogil
-    cdef int write(self, Words occurrences, size_t count) except -1 nogil
+    cdef int write(self, Words occurrences, size_t count, bint is_last) except -1 nogil
     cdef uint64 copy(self, Cursor cursor, uint32 shift) except? 0
     cdef float _lowest_ratio(self, Numbers documents, Floats frequencies, uint32 count) except? -1 nogil
     cdef Lists finish(self) except NULL nogil

@@ -67,7 +67,7 @@ class PostingsWriter:
         self.list.start = self.postings_base + self.postings.size
         self.list.positions_start = self.positions_base + self.positions.size
 
-    def write(self, occurrences: Words, count: cython.size_t) -> cython.int:
+    def write(self, occurrences: Words, count: cython.size_t, is_last: cython.bint) -> cython.int:
         """Add to the list. A document's occurrences must all come in one call."""
         documents: Numbers = cython.cast(Numbers, self._documents.reserve(4 * count))
         firsts: Numbers = cython.cast(Numbers, self._firsts.reserve(4 * (count + 1)))
@@ -80,6 +80,8 @@ class PostingsWriter:
             total += document != previous
             previous = document
         firsts[total] = count
+        # Most lists are one short block, whose skip is not kept.
+        self._may_have_skips = not is_last or self.list.count > 0 or total > BLOCK
         self.list.count += total
         self.list.occurrences += total if self.layout in (NOTHING_MORE, REALS) else count
 
@@ -131,13 +133,13 @@ class PostingsWriter:
         self.list.occurrences += source.occurrences
         return size + source.positions_size
 
-    def state(self) -> list:
+    def state(self) -> Any:
         """What another writer needs to `resume` the list, as plain values."""
         written = [self.list.start, self.list.positions_start, self.list.count]
         skips = bytes(memoryview(self._skips))
         return [*written, self.list.occurrences, self._next_document, self._needs_skips, skips]
 
-    def resume(self, state: list) -> None:
+    def resume(self, state: Any) -> None:
         """Comes after `begin`."""
         self.list.start, self.list.positions_start, self.list.count = state[:3]
         self.list.occurrences, self._next_document, self._needs_skips = state[3:6]
@@ -199,11 +201,12 @@ class PostingsWriter:
                 occurrences, firsts[0], firsts[count]
             )
 
+        is_bounded: cython.bint = self._may_have_skips and self.lengths != cython.NULL
         highest: cython.float = 0
         for index in range(count):
             highest = max(highest, frequencies[index])
         skip.inverse_tf = 1 / highest
-        skip.ratio = self._lowest_ratio(documents, frequencies, count) if self.lengths else 0
+        skip.ratio = self._lowest_ratio(documents, frequencies, count) if is_bounded else 0
         skip.end = self.postings_base + self.postings.size - self.list.start
         self._next_document = skip.last + 1
         self._needs_skips |= dense

@@ -6,7 +6,7 @@ One stream holds the u32 offset of each document's block; another holds the bloc
     varint, varint   its first slot, and how many documents it has
     for each:        varint (the id's size * 2 + 1 if it is an integer), the id as text,
                      and a varint for the size of its msgpack
-    a zstd frame     of the msgpack, joined
+    a zstd frame     of the msgpack, joined, in which each id is nil
 """
 
 from __future__ import annotations
@@ -119,7 +119,9 @@ class Record:
         return frame[entry.offset : entry.offset + entry.size]
 
     def _decode(self, frame: bytes) -> dict:
-        return self._with_updates(unpack_document(self._packed(frame), self.row))
+        document: dict = unpack_document(self._packed(frame), self.row)
+        document["id"] = self.id()
+        return self._with_updates(document)
 
     def _with_updates(self, document: dict) -> dict:
         for root, packed in self._updates or ():

@@ -20,7 +20,14 @@ from cython.cimports.bm25store.index.codec.term_dictionary import (
 )
 from cython.cimports.bm25store.storage.stream import CHUNK_BYTES, view
 from cython.cimports.bm25store.support.buffer import Buffer, read_varint
-from cython.cimports.bm25store.support.native import Bytes, Loose64, Words, uint32, uint64
+from cython.cimports.bm25store.support.native import (
+    Bytes,
+    Loose64,
+    Words,
+    swap_bytes,
+    uint32,
+    uint64,
+)
 from cython.cimports.libc.string import memcpy
 
 
@@ -206,9 +213,11 @@ class TermWriter:
 
 def head_of(key: Bytes, size: uint32) -> uint64:
     """A number that orders keys as their first eight bytes do."""
+    if size >= 8:
+        return swap_bytes(cython.cast(Loose64, key).value)
     head: uint64 = 0
     index: uint32
-    for index in range(min(size, 8)):
+    for index in range(size):
         head |= cython.cast(uint64, key[index]) << (56 - 8 * index)
     return head
 

@@ -74,9 +74,10 @@ class PendingCommit:
         )
 
     def _segment(self, info: SegmentInfo) -> Segment:
-        if info.id not in self._open:
-            self._open[info.id] = open_segment(self.staging.turn.file, info, self._own_cache)
-        segment = self._open[info.id] = self._open[info.id].as_of(info)
+        known = self._open.get(info.id) or open_segment(
+            self.staging.turn.file, info, self._own_cache
+        )
+        segment = self._open[info.id] = known.as_of(info)
         return segment
 
     def append(self, info: SegmentInfo, deleted: BitMap | None = None) -> None:
@@ -161,13 +162,13 @@ class PendingCommit:
         self.settle()
         merges = self.manifest.merges
         while budget > 0:
-            chosen = policy.next_merge(self.manifest.segments, self._merging())
-            # A rewrite of one segment waits its turn, since each takes space until it is done.
-            if chosen and (len(chosen) > 1 or not merges):
+            if chosen := policy.next_merge(self.manifest.segments, self._merging()):
                 merges.append(self._begin_merge(chosen))
             if not merges:
                 return
-            budget -= self._advance_merge(budget)
+            under_way = len(merges)
+            while budget > 0 and len(merges) == under_way:
+                budget -= self._advance_merge(budget)
 
     def _begin_merge(self, inputs: list[SegmentInfo]) -> MergeInfo:
         merge = steps.begin(inputs, self.manifest.new_id())
@@ -209,8 +210,9 @@ class PendingCommit:
                 deleted |= _renumbered(self._deletes[info.id].bitmap, base, inputs)
             if info.updates is not None and info.updates.entries > folded:
                 with self.staging.reading():
-                    later = self._segment(info).updates().entries[folded:]
-                entries += [(*entry[:2], _renumbered(entry[2], base, inputs)) for entry in later]
+                    changes = self._segment(info).updates()
+                for root, values, ordinals in changes.entries[folded:] if changes else ():
+                    entries.append((root, values, _renumbered(ordinals, base, inputs)))
         self.staging.remove(_frozen_deletes(merge))
         passed_on = {pack.id for pack in merge.output.packs}
         self._retire(o.id for info in infos for o in owners(info) if o.id not in passed_on)

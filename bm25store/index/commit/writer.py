@@ -284,8 +284,10 @@ class Writer:
 
     def _lacks_vectors(self) -> bool:
         """Whether the store has vectors, and some segment with live documents does not."""
+        if self.pending.settings.dimension is None:
+            return False
         self.pending.settle()
-        return self.pending.settings.dimension is not None and any(
+        return any(
             info.deleted < info.documents and VECTORS not in info.packs[0].streams
             for info in self.pending.manifest.segments
         )

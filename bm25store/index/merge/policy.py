@@ -16,9 +16,9 @@ FAN_IN = 8
 GROWTH = 3
 # Beyond this many segments, fewer and less alike ones are merged too.
 MOST_SEGMENTS = 12
-CROWDED_GROWTH = 1.5
-# What any merge costs, as bytes of index, and the size below which segments are all alike.
-OVERHEAD = 32 << 10
+CROWDED_GROWTH = 2
+# What any merge costs, as bytes of index.
+OVERHEAD = 128 << 10
 # A merge holds its inputs and its output at once, so its size bounds the free space in the
 # file. It is at most a share of the index, though a tiny one may be merged whole.
 LARGEST_SHARE = 0.25
@@ -33,20 +33,23 @@ MOST_UPDATES = 256
 
 
 def next_merge(segments: list[SegmentInfo], busy: Collection[int]) -> list[SegmentInfo] | None:
-    """The cheapest worthwhile run of segments, none of which is in `busy`."""
+    """The cheapest worthwhile run of segments, none of which is in a merge that is under way."""
     if len(segments) >= FAN_IN:
         sizes = list(map(_live_bytes, segments))
         share = max(LARGEST_SHARE * sum(sizes), TINY)
-        rules = [(FAN_IN, GROWTH, share)]
+        if busy:  # a new merge goes before those, so it has to be the smaller
+            share = sum(s for info, s in zip(segments, sizes, strict=True) if info.id in busy) / 4
+        rules: list[tuple[int, float, float]] = [(FAN_IN, GROWTH, share)]
         if len(segments) > MOST_SEGMENTS:
-            rules += [(2, CROWDED_GROWTH, share), (2, 1, share), (2, 1, LARGEST_BYTES)]
+            rules += [(2, CROWDED_GROWTH, share), (2, 1, min(share, TINY) if busy else share)]
+            rules += [] if busy else [(2, 1, LARGEST_BYTES)]
         for rule in rules:
             if run := _cheapest(segments, sizes, busy, *rule):
                 return run
-    for info in segments:
+    for info in () if busy else segments:  # a rewrite waits, since each takes room until it is done
         updates = info.updates.entries if info.updates else 0
         is_worn = updates > MOST_UPDATES + info.documents / MOST_UPDATES
-        if (is_worn or dead_share(info) > MOST_DEAD) and info.id not in busy:
+        if is_worn or dead_share(info) > MOST_DEAD:
             return [info]
     return None
 
@@ -80,6 +83,8 @@ def _cheapest(
     """By its cost for each segment that it removes."""
     best, lowest = None, float("inf")
     for first in range(len(segments) - fewest + 1):
+        if growth * sizes[first] > min(most_bytes, sum(sizes[first:])):
+            continue
         total = largest = documents = 0
         for last in range(first, min(first + 4 * FAN_IN, len(segments))):
             total, largest = total + sizes[last], max(largest, sizes[last])

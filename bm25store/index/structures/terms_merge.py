@@ -125,13 +125,13 @@ class ListJoiner:
             shift: uint32 = self._renumbered(part, 0)
             is_in_step: cython.bint = part.dead == cython.NULL and shift % WINDOW == 0
             if is_in_step and self._cursor.list.skips and start <= part.base:
-                self._write()
+                self._write(False)
                 self.work += self.postings.copy(self._cursor, shift) // _BYTES_COPIED_IN_A_UNIT
                 continue
             stop: uint32 = self._gather(part, max(start, part.base) - part.base)
             if stop:
                 return stop
-        self._write()
+        self._write(True)
         return 0
 
     @cython.cfunc
@@ -146,7 +146,7 @@ class ListJoiner:
                     ordinal: uint32 = self._renumbered(part, documents[index])
                     cursor.occurrences(index, ordinal, self.postings.layout, self._occurrences)
                     if self._occurrences.size >= self._piece_bytes:
-                        self._write()
+                        self._write(False)
                         if self.work >= self._budget:
                             return part.base + documents[index] + 1
             cursor.block += 1
@@ -173,7 +173,7 @@ class ListJoiner:
                     new: uint64 = self._renumbered(part, ordinal)
                     cython.cast(Words, self._occurrences.extend(8))[0] = new << DOCUMENT_SHIFT
         self.work += _WORK_OF_AN_UPDATED_KEY + self._occurrences.size
-        self._write()
+        self._write(True)
         return self._finish(cython.cast(Bytes, cython.cast(cython.p_char, key)), len(key))
 
     @cython.cfunc
@@ -196,11 +196,13 @@ class ListJoiner:
         return kept + (ordinal & 63) - count_ones(dead << (63 - (ordinal & 63)))
 
     @cython.cfunc
-    def _write(self) -> cython.int:
+    def _write(self, is_last: cython.bint) -> cython.int:
         count: uint64 = self._occurrences.size // 8
         self.work += count
         self._occurrences.size = 0
-        return count and self.postings.write(cython.cast(Words, self._occurrences.data), count)
+        return count and self.postings.write(
+            cython.cast(Words, self._occurrences.data), count, is_last
+        )
 
     @cython.cfunc
     def _finish(self, key: Bytes, size: uint32) -> cython.int:

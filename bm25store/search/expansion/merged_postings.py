@@ -149,7 +149,9 @@ def _written(view: View, held: Bitset, frequencies: Floats) -> Postings:
             occurrences.size += 8 * kept
             word += WINDOW_WORDS
             if occurrences.size >= 8 * BLOCK or word >= words:
-                writer.write(cython.cast(Words, occurrences.data), occurrences.size // 8)
+                writer.write(
+                    cython.cast(Words, occurrences.data), occurrences.size // 8, word >= words
+                )
                 occurrences.size = 0
         postings.lists[part] = writer.finish()[0]
     stream: Stream = stream_over(writer.postings)

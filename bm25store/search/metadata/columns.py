@@ -27,6 +27,7 @@ from cython.cimports.bm25store.support.native import (
     Numbers,
     Words,
     count_ones,
+    int64,
     trailing_zeros,
     uint8,
     uint16,
@@ -121,7 +122,7 @@ def first_by_value(
         segment: Segment = view.segments[part]
         base: uint32 = view.parts[part].base
         count = documents.range_cardinality(base, base + segment.documents)
-        if not count:
+        if not (count and k):
             continue
         column: Column = _column(segment, prefix)
         best: TopHeap = TopHeap(min(k, count))
@@ -258,6 +259,7 @@ def _offer(column: Column, words: Words, descending: cython.bint, best: TopHeap)
     """Score these documents from 1 up, so that the first in order is highest; 0 with no value."""
     block = cython.declare(Block)
     highest = cython.declare(uint32[ROWS])
+    to_beat: int64 = -1
     spill: Buffer = Buffer()
     index: uint32
     place: uint32
@@ -265,11 +267,13 @@ def _offer(column: Column, words: Words, descending: cython.bint, best: TopHeap)
     for index in range(column.blocks):
         if _open(column, index, words, cython.address(block), spill):
             has_higher: cython.bint = descending and block.extra_count
+            top: uint32 = block.high if descending else column.values + 1 - max(block.low, 1)
             if has_higher:
                 memset(highest, 0, cython.sizeof(highest))
                 for extra in block.extras[: block.extra_count]:
                     highest[extra.row] = extra.rank * (extra.rank > column.has_none)
-            for place in range((block.rows + 63) // 64):
+                    top = max(top, extra.rank)
+            for place in range((block.rows + 63) // 64 if top > to_beat else 0):
                 word: uint64 = words[place]
                 while word:
                     row: uint32 = 64 * place + trailing_zeros(word)
@@ -278,8 +282,9 @@ def _offer(column: Column, words: Words, descending: cython.bint, best: TopHeap)
                         score = max(score, highest[row])
                     elif score and not descending:
                         score = column.values + 1 - score
-                    if score > best.threshold:
+                    if score > to_beat:
                         best.offer(score, index * ROWS + row)
+                        to_beat = cython.cast(int64, max(best.threshold, -1))
                     word &= word - 1
         words += ROW_WORDS
     return 0

@@ -104,7 +104,8 @@ class KeyValues:
         from pyroaring import BitMap
 
         among = self._view.live() if among is None else among
-        hidden, lists = BitMap(), {}
+        hidden = BitMap()
+        lists: dict = {}
         for segment, base in zip(self._view.segments, self._view.bases, strict=True):
             updates = segment.updates()
             if updates is not None and (ordinals := updates.hidden(self._prefix)):

@@ -13,7 +13,6 @@ cdef class Planner:
 
     cdef int _begin(self, Plan plan, object match, bint prefix, bint fuzzy) except -1
     cdef int add(self, object query) except -1
-    cdef bint _is_plain_text(self, object query) except -1
     cpdef object read(self, object query)
     cpdef object visit(self, object node, double boost, object match)
     cdef object _side_by_side(self, object nodes, double boost, bint alone)

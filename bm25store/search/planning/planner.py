@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import cython
 from cython.cimports.bm25store.analysis import scanner
-from cython.cimports.bm25store.analysis.query_terms import QueryAnalyzer, QueryTerm
+from cython.cimports.bm25store.analysis.query_terms import QueryTerm
 from cython.cimports.bm25store.index.view import Postings
 from cython.cimports.bm25store.search.planning.plan import Group, Plan, combined, condition_of
 from cython.cimports.bm25store.search.ranking.formula import ScoredTerm
@@ -43,11 +43,6 @@ def new_planner(plan: Plan, match: Any, prefix: cython.bint, fuzzy: cython.bint)
 @cython.freelist(4)
 @cython.cclass
 class Planner:
-    if TYPE_CHECKING:
-        plan: Plan
-        analysis: QueryAnalyzer
-        match: str
-
     def __init__(self, plan: Plan, match: Any, prefix: cython.bint, fuzzy: cython.bint) -> None:
         self._begin(plan, match, prefix, fuzzy)
 
@@ -70,22 +65,8 @@ class Planner:
             clauses: list = cython.cast(Group, clause).clauses
             every: cython.bint = cython.cast(Group, clause).every
         else:
-            clauses, every = [clause], self.match == "all" or not self._is_plain_text(query)
+            clauses, every = [clause], self.match == "all"
         return self.plan.match_all(clauses) if every else self.plan.match_any(clauses)
-
-    def _is_plain_text(self, query: Any) -> cython.bint:
-        """A lone word of plain text is not required, so feedback can find documents without it."""
-        if self._prefix or self._fuzzy:
-            return False
-        if not isinstance(query, str) and (
-            type(query) is not Term or query.field is not None or query.boost != 1
-        ):
-            return False
-        word: QueryTerm
-        for word in self.plan.words:
-            if word.parts is not None or word.synonyms is not None:
-                return False
-        return True
 
     def read(self, query: str | Query) -> Clause | None:
         """What a match must meet. The query's terms join the plan."""
@@ -245,6 +226,7 @@ class Planner:
         plan: Plan = self.plan
         marked &= self._scoring
         exact: Postings
+        label: Any
         if word.synonyms is not None:
             label, exact = self.stand_ins().synonyms(word.synonyms, field, marked)
         else:
