@@ -1,5 +1,8 @@
 """The stated limits. Past one, a call is refused with nothing written."""
 
+# These keys of a document are neither metadata nor text.
+RESERVED_KEYS = ("id", "vector", "sparse")
+
 DOCUMENT_BYTES = 64 << 20
 ID_BYTES = 1024
 QUERY_CHARACTERS = 1 << 20

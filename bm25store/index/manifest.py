@@ -8,7 +8,8 @@ from __future__ import annotations
 from collections import namedtuple
 from os import urandom
 
-from bm25store.schema import serialization
+import msgpack
+
 from bm25store.storage.platform.locks import STATES
 
 TYPE_CHECKING = False
@@ -111,11 +112,12 @@ class Manifest:
     def pack(self) -> bytes:
         segments = list(map(_segment_map, self.segments))
         merges = [merge._asdict() | {"output": _segment_map(merge.output)} for merge in self.merges]
-        return serialization.packer()(vars(self) | {"segments": segments, "merges": merges})
+        saved = vars(self) | {"segments": segments, "merges": merges}
+        return bytes(msgpack.packb(saved, buf_size=4096))
 
     @staticmethod
     def unpack(data: bytes) -> Manifest:
-        manifest, saved = Manifest(), serialization.unpack(data)
+        manifest, saved = Manifest(), msgpack.unpackb(data)
         vars(manifest).update(saved)
         manifest.segments = list(map(_segment_info, saved["segments"]))
         manifest.merges = [

@@ -6,8 +6,9 @@ from datetime import date
 from typing import Any
 
 from bm25store.integrations.records import HAYSTACK, LLAMAINDEX
+from bm25store.limits import RESERVED_KEYS
 
-HIDDEN = frozenset({"id", "vector", "sparse", HAYSTACK, LLAMAINDEX})
+HIDDEN = frozenset({*RESERVED_KEYS, HAYSTACK, LLAMAINDEX})
 
 
 def visible(doc: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,13 +6,14 @@ from typing import Any
 from bm25store import Store
 from bm25store.errors import SettingsError
 from bm25store.integrations.storable import storable
+from bm25store.limits import RESERVED_KEYS
 
 # Holds the metadata whose names already mean something in a document, such as "id".
 SHADOWED = "_meta"
 # What only one framework understands rides along under that framework's key.
 HAYSTACK = "_haystack"
 LLAMAINDEX = "_llamaindex"
-RESERVED = frozenset({"id", "text", "vector", "sparse", SHADOWED, HAYSTACK, LLAMAINDEX})
+RESERVED = frozenset({*RESERVED_KEYS, "text", SHADOWED, HAYSTACK, LLAMAINDEX})
 
 
 def to_record(store: Store, id: str, text: str, metadata: Mapping[str, Any]) -> dict[str, Any]:

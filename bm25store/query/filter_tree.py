@@ -74,7 +74,7 @@ def require_key(key: object, purpose: str) -> str:
             f"cannot {purpose} {describe(key)}; "
             f"a key is a string of 1 to {limits.KEY_CHARACTERS:,} characters"
         )
-    if (key != "id" and key in value_keys.RESERVED) or key.startswith("sparse."):
+    if (key != "id" and key in limits.RESERVED_KEYS) or key.startswith("sparse."):
         raise QueryError(f"cannot {purpose} {key!r}, which is reserved; use a metadata key")
     return key
 

@@ -6,7 +6,6 @@ from bm25store import limits
 from bm25store.errors import SettingsError
 from bm25store.schema import serialization
 from bm25store.schema.validation import describe
-from bm25store.schema.value_keys import RESERVED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,9 +63,9 @@ def weighted_fields(fields: Fields) -> dict[str, float]:
     if not 1 <= len(pairs) <= limits.FIELDS:
         raise SettingsError(f"{len(pairs)} fields were given; name from 1 to {limits.FIELDS}")
     for name, weight in pairs:
-        if not isinstance(name, str) or not name or name in RESERVED:
+        if not isinstance(name, str) or not name or name in limits.RESERVED_KEYS:
             raise SettingsError(
-                f"{describe(name)} cannot be a searchable field; use a string other than {RESERVED}"
+                f"{describe(name)} cannot be a searchable field; use a string other than {limits.RESERVED_KEYS}"
             )
         if not is_weight(weight):
             raise SettingsError(

@@ -33,8 +33,6 @@ WHOLE_FLOAT, LONG_TEXT, LONG_LIST = OTHER + b"f", OTHER + b"l", OTHER + b"m"
 END = b"\xff"  # above every type
 NAMESPACE = b"v"
 ID_PREFIX = b"vid\0"
-# The keys of a document that are neither metadata nor text.
-RESERVED = ("id", "vector", "sparse")
 LOWEST_INTEGER, HIGHEST_INTEGER = -(1 << 63), (1 << 64) - 1
 
 _LONGEST_PATH = cython.declare(cython.Py_ssize_t, 128)

@@ -21,7 +21,7 @@ def segment(id, documents):
     ("commits", "most_rewritten"),
     [
         pytest.param([[70_000] * 57], 1, id="at once"),
-        pytest.param([[1000]] * 4000, 8, id="by thousands"),
+        pytest.param([[1000]] * 4000, 12, id="by thousands"),
         pytest.param([[70_000] * 57, *[[1]] * 3000], 1.1, id="then singly"),
         pytest.param([[10 ** Random(n).randrange(5)] for n in range(2000)], 8, id="unevenly"),
     ],

@@ -112,7 +112,9 @@ def test_replacing_everything_again_reuses_the_space(churned):
     assert growth < churned.figures["MB compacted"]  # three times that was written
 
 
-@pytest.mark.xfail(reason="a store of a few MB settles above 2.5 times its compacted size")
+@pytest.mark.xfail(
+    strict=True, reason="a store of a few MB settles above 2.5 times its compacted size"
+)
 def test_replacing_everything_leaves_the_file_in_proportion(churned):
     assert churned.failures == []
 

@@ -66,5 +66,5 @@ def test_a_million_distinct_values_and_thousands_of_keys(store):
 def test_the_manual_states_each_limit():
     manual = Path(__file__).parents[2].joinpath("docs", "reliability.md").read_text("utf-8")
     for name, value in vars(limits).items():
-        if name.isupper():
+        if isinstance(value, int | float):
             assert f"{value:,f}".rstrip("0").rstrip(".") in manual, name

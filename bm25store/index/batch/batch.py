@@ -25,7 +25,7 @@ from bm25store.schema.validation import (
     refusal,
     sparse_weights,
 )
-from bm25store.schema.value_keys import RESERVED, Unstorable
+from bm25store.schema.value_keys import Unstorable
 from bm25store.support.background import Worker
 
 TYPE_CHECKING = False
@@ -82,7 +82,7 @@ class Batch:
         for field, weight in enumerate(self._fields.values()):
             self._weights[field] = weight
         self._analyzer, self._scans = analyzer, analyzer.scans
-        self._not_metadata = {*self._fields, *RESERVED}
+        self._not_metadata = {*self._fields, *limits.RESERVED_KEYS}
         self._pack, self._room = serialization.packer(), BATCH_BYTES
         self._inverter = Inverter(after._inverter.vocabulary.count if after is not None else 0)
         self._token_log, self._handed = TokenLog(), Buffer()

@@ -1,28 +1,37 @@
 """Which segments to merge. Only neighbours are joined, so the order of writing survives.
 
-Sizes are those of the index alone, since a merge mostly leaves the packs where they are.
+Sizes are those of the index alone, since a merge mostly leaves the packs where they are. A merge's
+*gain* is the entropy of its inputs' sizes: 3 bits for eight alike, and next to none for a small one
+with a large one. A byte can gain only so much on its way into the largest segment, so merges of
+high gain rewrite the least.
 """
 
 from __future__ import annotations
 
+import cython
+from cython.cimports.libc.math import log2
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterator
+    from typing import Any
 
     from bm25store.index.manifest import SegmentInfo
 
-# So many segments are merged whenever the output would be `GROWTH` times the largest of them.
-FAN_IN = 8
-GROWTH = 3
-# Beyond this many segments, fewer and less alike ones are merged too.
 MOST_SEGMENTS = 12
-CROWDED_GROWTH = 2
-# What any merge costs, as bytes of index.
-OVERHEAD = 128 << 10
-# A merge holds its inputs and its output at once, so its size bounds the free space in the
-# file. It is at most a share of the index, though a tiny one may be merged whole.
-LARGEST_SHARE = 0.25
+# The gain that is worth a merge, by how many segments are not tiny. Large ones take many commits to
+# merge, so that has to begin while there is room for what those commits add.
+WORTHWHILE_GAIN = (2.9, 2.9, 2.9, 2.9, 2.9, 2.9, 2.1, 1.5, 0.9, 0.5)
 TINY = 256 << 10
+# A new merge goes before those under way, and must not starve them: it gains this, or is quick.
+GAIN_TO_INTERRUPT = 1.5
+QUICK = 1 << 20
+# What each input adds to a merge's cost, as bytes of index. Far below it, segments are all alike.
+OVERHEAD = 8 << 10
+# A merge holds its inputs and its output at once, so its size bounds the free space in the
+# file. It is at most a share of the index, unless it is tiny, or nothing else will do.
+LARGEST_SHARE = 0.25
+_MOST_INPUTS = cython.declare(cython.Py_ssize_t, 32)
 # The format has 32 bits for an offset in the dictionary or in a list, and 26 for an ordinal.
 LARGEST_BYTES = 3 << 30
 MOST_DOCUMENTS = (1 << 26) - 1
@@ -33,20 +42,11 @@ MOST_UPDATES = 256
 
 
 def next_merge(segments: list[SegmentInfo], busy: Collection[int]) -> list[SegmentInfo] | None:
-    """The cheapest worthwhile run of segments, none of which is in a merge that is under way."""
-    if len(segments) >= FAN_IN:
-        sizes = list(map(_live_bytes, segments))
-        share = max(LARGEST_SHARE * sum(sizes), TINY)
-        if busy:  # a new merge goes before those, so it has to be the smaller
-            share = sum(s for info, s in zip(segments, sizes, strict=True) if info.id in busy) / 4
-        rules: list[tuple[int, float, float]] = [(FAN_IN, GROWTH, share)]
-        if len(segments) > MOST_SEGMENTS:
-            rules += [(2, CROWDED_GROWTH, share), (2, 1, min(share, TINY) if busy else share)]
-            rules += [] if busy else [(2, 1, LARGEST_BYTES)]
-        for rule in rules:
-            if run := _cheapest(segments, sizes, busy, *rule):
-                return run
-    for info in () if busy else segments:  # a rewrite waits, since each takes room until it is done
+    """The best run of segments, none of which is in a merge that is under way."""
+    run = _run_to_join(segments, busy)
+    if run or busy:  # rewriting one segment can wait, and would take room meanwhile
+        return run
+    for info in segments:
         updates = info.updates.entries if info.updates else 0
         is_worn = updates > MOST_UPDATES + info.documents / MOST_UPDATES
         if is_worn or dead_share(info) > MOST_DEAD:
@@ -72,31 +72,48 @@ def compaction_groups(segments: list[SegmentInfo]) -> Iterator[list[SegmentInfo]
         yield group
 
 
-def _cheapest(
-    segments: list[SegmentInfo],
-    sizes: list[int],
-    busy: Collection[int],
-    fewest: int,
-    growth: float,
-    most_bytes: float,
-) -> list[SegmentInfo] | None:
-    """By its cost for each segment that it removes."""
-    best, lowest = None, float("inf")
-    for first in range(len(segments) - fewest + 1):
-        if growth * sizes[first] > min(most_bytes, sum(sizes[first:])):
-            continue
-        total = largest = documents = 0
-        for last in range(first, min(first + 4 * FAN_IN, len(segments))):
-            total, largest = total + sizes[last], max(largest, sizes[last])
-            documents += segments[last].documents
-            is_too_large = total > min(most_bytes, LARGEST_BYTES) or documents > MOST_DOCUMENTS
-            if is_too_large or segments[last].id in busy:
+def _run_to_join(segments: list[SegmentInfo], busy: Collection[int]) -> list[SegmentInfo] | None:
+    sizes = [_live_bytes(info) + OVERHEAD for info in segments]
+    most_bytes, least_gain = max(LARGEST_SHARE * sum(sizes), TINY), WORTHWHILE_GAIN[-1]
+    if busy:
+        under_way = [size for info, size in zip(segments, sizes, strict=True) if info.id in busy]
+        most_bytes, least_gain = sum(under_way) / 2, GAIN_TO_INTERRUPT
+    is_crowded = len(segments) > MOST_SEGMENTS
+    if not is_crowded:
+        not_tiny = len([size for size in sizes if size >= TINY])
+        least_gain = max(least_gain, WORTHWHILE_GAIN[min(not_tiny, len(WORTHWHILE_GAIN) - 1)])
+    if len(segments) < 2**least_gain:
+        return None
+    gain, run = _best(segments, sizes, busy, most_bytes)
+    if gain >= least_gain:
+        return run
+    return _best(segments, sizes, busy, QUICK if busy else LARGEST_BYTES)[1] if is_crowded else None
+
+
+@cython.cfunc
+def _best(segments: list, sizes: list, busy: Any, most_bytes: cython.double) -> tuple:
+    """The gain and the run of the best merge."""
+    best: cython.double = 0
+    run = None
+    most_bytes = min(most_bytes, LARGEST_BYTES)
+    counts: list = [MOST_DOCUMENTS if info.id in busy else info.documents for info in segments]
+    first: cython.Py_ssize_t
+    last: cython.Py_ssize_t
+    for first in range(len(sizes)):
+        total: cython.double = 0
+        weighted: cython.double = 0
+        room: cython.longlong = MOST_DOCUMENTS
+        for last in range(first, min(first + _MOST_INPUTS, len(sizes))):
+            size: cython.double = sizes[last]
+            total += size
+            room -= counts[last]
+            if total > most_bytes or room <= 0:
                 break
-            if last - first + 1 >= fewest and total >= growth * largest:
-                cost = (total + OVERHEAD) / (last - first)
-                if cost < lowest:
-                    best, lowest = segments[first : last + 1], cost
-    return best
+            weighted += size * log2(size)
+            gain: cython.double = log2(total) - weighted / total
+            if gain > best + 0.01:  # of those that are as good, the oldest
+                best, run = gain, segments[first : last + 1]
+    return best, run
 
 
 def _live_bytes(info: SegmentInfo) -> int:

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 from bm25store.ingest import decoding, formats
 from bm25store.ingest.formats.text import read_markdown
 from bm25store.ingest.passages import Block, Content, Passage, cut
+from bm25store.limits import RESERVED_KEYS
 
 # Front matter cannot set these.
 _OWN_KEYS = {
-    *("id", "title", "text", "path", "folder", "kind", "heading", "anchor", "line", "page"),
-    *("modified", "stamp", "vector", "sparse"),
+    *("title", "text", "path", "folder", "kind", "heading", "anchor", "line", "page"),
+    *("modified", "stamp", *RESERVED_KEYS),
 }
 _LONGEST_HEADING = 200
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
