@@ -36,9 +36,6 @@ _REMEMBERED_BYTES = cython.declare(cython.size_t, 4 << 20)
 class Postings:
     """One key's lists across a view. `documents` counts the live ones."""
 
-    if TYPE_CHECKING:
-        documents: int
-
     def is_empty(self) -> bool:
         return not any(
             self.lists[part].count
@@ -52,8 +49,6 @@ class View:
     """Use it inside a `Reading` in which its segments exist. Threads may share it."""
 
     if TYPE_CHECKING:
-        documents: int
-        size: int
         settings: Settings
 
     def __init__(self, manifest: Manifest, settings: Any, segments: list, deletes: list) -> None:

@@ -65,7 +65,8 @@ def weighted_fields(fields: Fields) -> dict[str, float]:
     for name, weight in pairs:
         if not isinstance(name, str) or not name or name in limits.RESERVED_KEYS:
             raise SettingsError(
-                f"{describe(name)} cannot be a searchable field; use a string other than {limits.RESERVED_KEYS}"
+                f"{describe(name)} cannot be a searchable field; "
+                f"use a string other than {limits.RESERVED_KEYS}"
             )
         if not is_weight(weight):
             raise SettingsError(

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
     from pyroaring import BitMap
 
-    from bm25store.index.view import View
     from bm25store.query.nodes import Query
     from bm25store.search.ranking import Ranking
     from bm25store.search.ranking.scorers import Scorer
@@ -37,9 +36,6 @@ class Searcher:
     """`allowed` is what passes the filter, or None if there is none."""
 
     if TYPE_CHECKING:
-        formula: Formula
-        view: View
-        analysis: QueryAnalyzer
         allowed: BitMap | None
 
     def number_of(self, key: bytes) -> int | None:

@@ -65,8 +65,6 @@ class Reading(Values):
 
     if TYPE_CHECKING:
         file: OpenFile
-        tree: Tree
-        thread: int
 
     def __init__(
         self,

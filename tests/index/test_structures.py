@@ -166,12 +166,12 @@ def test_an_updated_value_leaves_no_trace_in_a_backup(store, tmp_path):
 
 
 @pytest.mark.parametrize("deleted", [0, 100])
-def test_a_merge_leaves_documents_and_vectors_where_they_are(store, monkeypatch, deleted):
+def test_a_merge_leaves_documents_and_vectors_where_they_are(store, tmp_path, monkeypatch, deleted):
     """With no deletes, and whole windows, it copies the blocks of long lists too."""
     monkeypatch.setattr(documents, "SMALL_BYTES", 30_000)
     monkeypatch.setattr(policy, "LARGEST_SHARE", 1)
     rng, model, packs = Random(1), Model(), []
-    for first in range(0, policy.FAN_IN * 3264, 3264):
+    for first in range(0, 6 * 3264, 3264):
         packs = [pack.id for info in manifest(store).segments for pack in info.packs]
         added = synthetic.documents(rng, range(first, first + 3264))
         added = [document | {"vector": [1.0, float(document["id"])]} for document in added]
@@ -182,7 +182,10 @@ def test_a_merge_leaves_documents_and_vectors_where_they_are(store, monkeypatch,
                 target.delete(gone)
     [merged] = manifest(store).segments
     assert [pack.id for pack in merged.packs][:-1] == packs
-    assert list(store) == model.select()
+    store.delete(0)
+    model.delete([0])
+    store.backup(tmp_path / "copy.bm25")  # which has to copy the packs that its merge passes on
+    assert list(store) == list(bm25store.salvage(tmp_path / "copy.bm25")) == model.select()
     assert store.search(vector=[1, 5], k=1)[0].id == min(model.select(), key=_far_from_five)["id"]
     for query in ("bab", "bak zuz", "dap fok bab"):
         assert_top(store.search(query), model.scores(query), 10)

@@ -81,6 +81,15 @@ def test_check_compares_the_index_with_the_documents(path, stream):
         bm25store.verify(path)
 
 
+def test_a_sort_reads_the_stored_column(path):
+    elsewhere(path, lambda store: store.add(map(note, range(1100))))
+    tamper(path, lambda transaction: transaction.delete(chunk(transaction, columns.BLOCKS)))
+    with bm25store.open(path) as store:
+        assert store.count(where={"id": 5}) == 1
+        with pytest.raises(bm25store.CorruptStoreError):
+            store.search(order_by="id")
+
+
 def test_check_compares_the_statistics_with_the_documents(filled):
     def miscount(transaction):
         sealed = transaction.get(keys.chunk_key(keys.MANIFEST, 0))

@@ -57,3 +57,10 @@ print(*sys.modules)
     assert "bm25store.search.planning.planner" in done.stdout
     assert "search.matching" not in done.stdout
     assert "search.expansion" not in done.stdout
+
+
+@pytest.mark.parametrize(("query", "fuzzy"), [("tide", False), ("tide^2", False), ("tide", True)])
+def test_feedback_widens_any_lone_word(store, query, fuzzy):
+    texts = ["tide moon", "moon orbit", *["other"] * 5]
+    store.add({"id": id, "text": text} for id, text in enumerate(texts))
+    assert [hit.id for hit in store.search(parse(query), fuzzy=fuzzy, feedback=True)] == [0, 1]

@@ -67,9 +67,6 @@ class Record:
     `row` is its row of the vector stream, or empty.
     """
 
-    if TYPE_CHECKING:
-        row: bytes
-
     def id(self) -> Any:
         entry: Entry = self._entry()
         text = PyUnicode_DecodeUTF8(

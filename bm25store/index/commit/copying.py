@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bm25store.index.manifest import Manifest, owners
+from bm25store.index.manifest import Manifest
 from bm25store.index.merge import policy, steps
 from bm25store.index.streams import Streams
 from bm25store.index.structures.interface import Effort
@@ -13,12 +13,14 @@ from bm25store.storage.write.staging import Staging
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from typing import TypeVar
 
     from bm25store.index.commit.pending import PendingCommit
-    from bm25store.index.manifest import SegmentInfo
-    from bm25store.index.segment import Segment
+    from bm25store.index.manifest import PackInfo, SegmentInfo, UpdatesInfo
     from bm25store.schema.settings import Settings
     from bm25store.storage.write.writing import Writing
+
+    Owner = TypeVar("Owner", SegmentInfo, PackInfo, UpdatesInfo)
 
 _PIECE_BYTES = 64 * keys.CHUNK_BYTES
 
@@ -29,70 +31,78 @@ def start_store(settings: Settings, target: Writing) -> None:
 
 def compact_into(view: View, target: Writing) -> None:
     """Merge the live documents into as few segments as may be. Call it in a reading of `view`."""
-    staging, manifest = Staging(target), Manifest().successor()
+    copier = _Copier.into_empty(view, target)
     first = 0
     for group in policy.compaction_groups(view.manifest.segments):
-        inputs = _part(view, first, first + len(group))
-        manifest.segments += _merged(inputs, manifest, staging, Effort.THOROUGH)
+        copier.manifest.segments += copier.merged(first, first + len(group), Effort.THOROUGH)
         first += len(group)
-    _commit(staging, view.settings, manifest)
+    _commit(copier.staging, view.settings, copier.manifest)
 
 
 def copy_into(view: View, target: Writing) -> None:
     """The live documents and no trace of others, with the least work. Call it in a reading."""
-    staging, manifest = Staging(target), Manifest().successor()
+    copier = _Copier.into_empty(view, target)
     for index, info in enumerate(view.manifest.segments):
         if info.updates or policy.dead_share(info):
-            inputs = _part(view, index, index + 1)
-            manifest.segments += _merged(inputs, manifest, staging, Effort.TRACELESS)
+            copier.manifest.segments += copier.merged(index, index + 1, Effort.TRACELESS)
         else:
-            manifest.segments.append(_copied(info, view.segments[index], manifest, staging))
-    _commit(staging, view.settings, manifest)
+            copier.manifest.segments.append(copier.segment(info))
+    _commit(copier.staging, view.settings, copier.manifest)
 
 
 def import_segments(view: View, pending: PendingCommit) -> None:
     """Append copies of another store's segments. Call it in a reading of `view`."""
-    for info, segment, dead in zip(
-        view.manifest.segments, view.segments, view.deletes, strict=True
-    ):
-        copy = _copied(info, segment, pending.manifest, pending.staging)
-        totals = segment.field_totals(range(info.documents))
-        pending.append(copy._replace(deleted=0, totals=totals), dead.bitmap if dead else None)
+    copier = _Copier(view, pending.staging, pending.manifest)
+    for index, info in enumerate(view.manifest.segments):
+        totals, dead = view.segments[index].field_totals(range(info.documents)), view.deletes[index]
+        copy = copier.segment(info)._replace(deleted=0, totals=totals)
+        pending.append(copy, dead.bitmap if dead else None)
 
 
-def _part(view: View, first: int, end: int) -> View:
-    manifest = Manifest.of(view.manifest.segments[first:end])
-    return View(manifest, view.settings, view.segments[first:end], view.deletes[first:end])
+class _Copier:
+    """Writes a view's segments into another file, under new ids of its manifest."""
 
+    def __init__(self, view: View, staging: Staging, manifest: Manifest) -> None:
+        self._view, self.staging, self.manifest = view, staging, manifest
 
-def _merged(
-    inputs: View, manifest: Manifest, staging: Staging, effort: Effort
-) -> Iterator[SegmentInfo]:
-    """One segment, or none if nothing is live."""
-    merge, done = steps.begin(inputs.manifest.segments, manifest.new_id()), False
-    while inputs.documents and not done:
-        with staging.reading():
-            merge, done, _ = steps.advance(merge, inputs, staging, manifest.new_id, effort=effort)
-        staging.flush_if_large()
-    if done:
-        yield merge.output
+    @staticmethod
+    def into_empty(view: View, target: Writing) -> _Copier:
+        manifest = Manifest()
+        manifest.next_id = view.manifest.next_id  # so that `merged` can tell whose a pack is
+        return _Copier(view, Staging(target), manifest.successor())
 
+    def merged(self, first: int, end: int, effort: Effort) -> Iterator[SegmentInfo]:
+        """One segment, or none if nothing is live."""
+        view, new_id = self._view, self.manifest.new_id
+        infos = view.manifest.segments[first:end]
+        inputs = View(
+            Manifest.of(infos), view.settings, view.segments[first:end], view.deletes[first:end]
+        )
+        merge, done = steps.begin(infos, new_id()), False
+        while inputs.documents and not done:
+            with self.staging.reading():
+                merge, done, _ = steps.advance(merge, inputs, self.staging, new_id, effort=effort)
+            self.staging.flush_if_large()
+        if done:
+            packs = [
+                self._streams(pack) if pack.id < view.manifest.next_id else pack  # if passed on
+                for pack in merge.output.packs
+            ]
+            yield merge.output._replace(packs=packs)
 
-def _copied(
-    info: SegmentInfo, segment: Segment, manifest: Manifest, staging: Staging
-) -> SegmentInfo:
-    """The same streams under new ids."""
-    ids = {owner.id: manifest.new_id() for owner in owners(info)}
-    for owner in owners(info):
-        streams = Streams(segment.streams.file, owner.id, owner.streams)
+    def segment(self, info: SegmentInfo) -> SegmentInfo:
+        copy, packs = self._streams(info), list(map(self._streams, info.packs))
+        return copy._replace(packs=packs, updates=info.updates and self._streams(info.updates))
+
+    def _streams(self, owner: Owner) -> Owner:
+        source = Streams(self._view.segments[0].streams.file, owner.id, owner.streams)
+        id = self.manifest.new_id()
         for name, size in owner.streams.items():
             for offset in range(0, size, _PIECE_BYTES):
-                piece = streams[name].read(offset, min(_PIECE_BYTES, size - offset))
-                staging.append(keys.stream_prefix(ids[owner.id], name), offset, piece)
-                staging.flush_if_large()
-    packs = [pack._replace(id=ids[pack.id]) for pack in info.packs]
-    updates = info.updates and info.updates._replace(id=ids[info.updates.id])
-    return info._replace(id=ids[info.id], packs=packs, updates=updates)
+                piece = source[name].read(offset, min(_PIECE_BYTES, size - offset))
+                self.staging.append(keys.stream_prefix(id, name), offset, piece)
+                self.staging.flush_if_large()
+        return owner._replace(id=id)
 
 
 def _commit(staging: Staging, settings: Settings, manifest: Manifest) -> None:

@@ -2,6 +2,9 @@
 
 To add one, write a module with the names of `Structure`, and list it in registry.py. Its streams
 need only names of their own. Readers get them from `segment.streams[name]`.
+
+A segment that was written before a structure existed has its streams empty, and both `merge` and
+`check` have to make up for that.
 """
 
 from __future__ import annotations
@@ -34,7 +37,7 @@ if TYPE_CHECKING:
         IS_ANALYSED: bool
 
         def write(self, batch: Batch, new: NewSegment) -> None:
-            """Add its streams. This may run on another thread."""
+            """Add its streams, each a `Buffer` (see `buffer_of`). This may be another thread."""
 
         def merge(self, step: MergeStep) -> bool:
             """Do about `step.budget` more, and add it to `step.work`. True at the end."""

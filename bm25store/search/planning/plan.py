@@ -12,11 +12,11 @@ from __future__ import annotations
 import cython
 from cython.cimports.bm25store.analysis.query_terms import QueryAnalyzer
 from cython.cimports.bm25store.index.codec.bitsets import bitset_of
-from cython.cimports.bm25store.index.view import Postings, View
+from cython.cimports.bm25store.index.view import Postings
 from cython.cimports.bm25store.search.ranking.formula import Formula, ScoredTerm, Weights
 from cython.cimports.bm25store.search.ranking.maxscore import scores_of, top_k
 from cython.cimports.bm25store.search.ranking.phrases import PhraseMatcher, PhraseTest
-from cython.cimports.bm25store.search.results.highlights import Highlighter, new_highlighter
+from cython.cimports.bm25store.search.results.highlights import new_highlighter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +40,6 @@ class Group:
 
     if TYPE_CHECKING:
         clauses: list[Clause]
-        every: bool
 
 
 def combined(clauses: list, every: cython.bint) -> Clause | None:
@@ -122,12 +121,8 @@ class Plan:
     """
 
     if TYPE_CHECKING:
-        formula: Formula
-        view: View
         words: list[QueryTerm] | None
         terms: dict[tuple[Any, str | None], ScoredTerm]
-        highlighter: Highlighter
-        requires: bool
         phrase: PhraseTest | None
         condition: Condition | None
 

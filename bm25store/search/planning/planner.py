@@ -43,6 +43,9 @@ def new_planner(plan: Plan, match: Any, prefix: cython.bint, fuzzy: cython.bint)
 @cython.freelist(4)
 @cython.cclass
 class Planner:
+    if TYPE_CHECKING:
+        match: str
+
     def __init__(self, plan: Plan, match: Any, prefix: cython.bint, fuzzy: cython.bint) -> None:
         self._begin(plan, match, prefix, fuzzy)
 
@@ -64,8 +67,8 @@ class Planner:
         if type(clause) is Group:
             clauses: list = cython.cast(Group, clause).clauses
             every: cython.bint = cython.cast(Group, clause).every
-        else:
-            clauses, every = [clause], self.match == "all"
+        else:  # a lone word is not required, so feedback can find documents without it
+            clauses, every = [clause], self.match == "all" or type(clause) is not ScoredTerm
         return self.plan.match_all(clauses) if every else self.plan.match_any(clauses)
 
     def read(self, query: str | Query) -> Clause | None:

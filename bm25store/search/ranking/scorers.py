@@ -27,6 +27,7 @@ class Scorer:
     weights: dict[str, float] | None = None
 
     def idf(self, df: int, documents: int) -> float:
+        """Never negative, or top k would prune wrongly."""
         raise NotImplementedError
 
     def curve(self, average_length: float) -> Curve:

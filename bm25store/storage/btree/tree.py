@@ -37,10 +37,6 @@ if TYPE_CHECKING:
 @cython.final
 @cython.cclass
 class Tree:
-    if TYPE_CHECKING:
-        pages: Pages
-        commit: int
-
     def __init__(self, pages: Pages, mapped: Any, watch: Any) -> None:
         """`watch` was begun before `pages` were read, and `mapped` has them all."""
         self.pages, self.map, self._watch = pages, mapped, watch
