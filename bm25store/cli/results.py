@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     Cell = tuple[str, bool]  # A character, and whether it is part of a match.
 
 _INDENT = "   "
+_LONGEST_VALUE = 300
 _WIDEST = 2  # columns, for one character
 _KEPT_LINE_FOR_LINE = ("markdown", "text", "code")
 _NEVER_BEGINS_A_LINE = "，。、；：！？）》”’」"
@@ -32,7 +33,7 @@ def print_hits(
     for rank, hit in enumerate(hits, first_rank):
         figure = f"{hit.score:.3f}"
         if sort and (key := sort.removeprefix("-")) in hit.doc:
-            figure = printable(f"{key}: {hit.doc[key]}")
+            figure = printable(f"{key}: {_brief(hit.doc[key])}")
         place = styled(printable(_place(hit)), PLACE, colour)
         print(f"{rank}. {place}  {styled(figure, FAINT, colour)}")
         for cells, style in (_title(hit, fields), BOLD), (_snippet(hit, fields), ""):
@@ -46,8 +47,13 @@ def print_facets(facets: dict[str, list[tuple[Any, int]]]) -> None:
         print(styled(printable(key), BOLD, has_colour()))
         digits = len(f"{counts[0][1]:,}") if counts else 0
         for value, count in counts:
-            print(f"{_INDENT}{count:>{digits},}  {printable(str(value))}")
+            print(f"{_INDENT}{count:>{digits},}  {printable(_brief(value))}")
         print()
+
+
+def _brief(value: object) -> str:
+    text = str(value)
+    return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 1] + "…"
 
 
 def _place(hit: Hit) -> str:

@@ -47,7 +47,7 @@ def _open(path: Path, readonly: bool, immutable: bool) -> Store:
     try:
         return opening(create=False)
     except StoreNotFoundError:
-        # Searching the content alone leaves every key of meta, "title" too, open to filters.
+        # Searching the content alone lets every key of meta, "title" too, hold any value.
         return opening(fields=["text"])
 
 

@@ -145,9 +145,7 @@ class _Key:
             case "$exists":
                 if not isinstance(operand, bool):
                     raise QueryError(f"{place} must be True or False, not {describe(operand)}")
-                present = Within(
-                    self._key, [(b"", value_keys.OTHER), (value_keys.OTHER, value_keys.END)]
-                )
+                present = Within(self._key, value_keys.EVERY_VALUE)
                 return present if operand else Without(present)
         raise QueryError(
             f'{place} is not an operator; choose from {_OPERATORS}, or reach into a dict with "a.b"'

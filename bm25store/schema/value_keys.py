@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 NONE, BOOL, NUMBER, STRING, TIME, BYTES, OTHER = b"0", b"b", b"n", b"s", b"t", b"y", b"z"
 WHOLE_FLOAT, LONG_TEXT, LONG_LIST = OTHER + b"f", OTHER + b"l", OTHER + b"m"
 END = b"\xff"  # above every type
+EVERY_VALUE = [(b"", OTHER), (OTHER, END)]  # as ranges, of which a column can answer the first
 NAMESPACE = b"v"
 ID_PREFIX = b"vid\0"
 LOWEST_INTEGER, HIGHEST_INTEGER = -(1 << 63), (1 << 64) - 1

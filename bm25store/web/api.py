@@ -32,7 +32,7 @@ class Api:
         self._named_keys = facet_keys
         self._facet_keys = facet_keys or choose_facets(store)
         for key in facet_keys or ():
-            store.facets(key, k=1)  # Refuses a searchable field now, not in the browser.
+            store.facets(key, k=1)  # Refuses a reserved key now, not in the browser.
 
     def describe(self, given: Mapping[str, str]) -> Json:
         # The page asks once as it loads, and the store may have grown since the last time.

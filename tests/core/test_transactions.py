@@ -1,5 +1,7 @@
 """Transactions, snapshots, and objects that outlive them."""
 
+from enum import StrEnum
+
 import pytest
 
 from bm25store import DocumentError, StoreClosedError, StoreError
@@ -127,3 +129,10 @@ def test_a_transaction_reads_back_what_it_has_already_compressed(store):
             assert txn.get(number) == numbered(number) | {"vector": [1.0, float(number)]}
     assert store.stats()["segments"] == 1
     store.check()
+
+
+def test_an_id_comes_back_plain_before_the_commit_too(store):
+    name = StrEnum("Name", "note").note
+    with store.transaction() as transaction:
+        transaction.add({"id": name, "text": ""})
+        assert type(transaction.get("note")["id"]) is str

@@ -45,3 +45,13 @@ def test_a_real_store_keeps_to_twelve(store):
         count = rng.choice([1, 1, 1, 10, 100])
         store.add({"id": f"{commit}-{n}", "text": f"w{rng.randrange(9999)}"} for n in range(count))
         assert store.stats()["segments"] <= 12
+
+
+@pytest.mark.parametrize(("dimension", "count"), [(1536, 200), (0, 10_000)])
+def test_merging_keeps_up_with_documents_of_little_text(store, dimension, count):
+    rng, vector = Random(0), {"vector": (1.0,) * dimension} if dimension else {}
+    for _ in range(60):
+        store.add({"id": id, "text": "a", **vector} for id in rng.sample(range(20 * count), count))
+    stats = store.stats()
+    assert stats["segments"] <= 12
+    assert stats["deleted"] < stats["documents"] / 2

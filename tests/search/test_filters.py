@@ -210,4 +210,11 @@ def test_too_many_long_texts_are_refused_unless_none_need_be_read(store, monkeyp
     with pytest.raises(QueryError, match=r"sort by 'text': 3 documents.*metadata key"):
         store.search(None, order_by="text")
     assert ids(store.search(None, where={"text": "short"})) == [3]
+    assert ids(store.search(None, where={"id": {"$gt": 1}}, order_by="-text")) == [3, 2]
     assert store.count(where={"text": {"$exists": True}}) == 4
+
+
+def test_collapsing_reads_only_the_long_texts_that_it_meets(store, monkeypatch):
+    monkeypatch.setattr(limits, "LONG_TEXTS", 2)
+    store.add({"id": n, "text": f"{n // 300} " + "long " * 30} for n in range(900))
+    assert ids(store.search("long", collapse="text")) == [0, 300, 600]

@@ -9,11 +9,13 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from random import Random
 from typing import TypeVar
 
 import lmdb
 
 import bm25store
+from bm25store.index import manifest
 from tools.reliability.history import History, stage_early
 
 STORE, BACKUP = "store.bm25", "backup.bm25"
@@ -55,6 +57,7 @@ def main(folder: Path, history: History, steps: int, without: str) -> None:
         opener = lmdb.open
         lmdb.open = lambda path, **options: opener(path, **options | {without: False})
     stage_early()
+    manifest.urandom = Random(0).randbytes  # the sizes of ids decide how many writes there are
     with persevere(lambda: bm25store.open(folder / STORE), None) as store:
         announce(f"{STORE} 0")
         for step in range(1, steps + 1):

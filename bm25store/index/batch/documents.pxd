@@ -3,11 +3,10 @@ from bm25store.index.codec.stored_documents cimport DocumentWriter
 from bm25store.support.native cimport uint32
 
 cdef class BatchDocuments:
-    cdef readonly size_t size  # of all their msgpack
+    cdef readonly size_t size  # of all their ids and msgpack
     cdef uint32 _count
     cdef DocumentWriter _waiting
-    cdef Buffer _ends  # of each waiting document's msgpack, as a u64
-    cdef list _waiting_ids
+    cdef list _given  # each waiting document's id and msgpack
     cdef Buffer _blocks, _starts, _vectors
     cdef size_t _handed_bytes
     cdef bytes _dictionary

@@ -12,7 +12,7 @@ from cython.cimports.bm25store.index.codec.stored_documents import (
 from cython.cimports.bm25store.schema.value_keys import utf8
 from cython.cimports.bm25store.storage.stream import stream_over
 from cython.cimports.bm25store.support.buffer import Buffer, buffer_of
-from cython.cimports.bm25store.support.native import Bytes, Words, uint32, uint64
+from cython.cimports.bm25store.support.native import Bytes, uint32, uint64
 
 from bm25store.index import pack
 from bm25store.index.codec import compression
@@ -33,34 +33,31 @@ _LOT_BYTES = 4 << 20
 @cython.cclass
 class BatchDocuments:
     def __init__(self, worker: Worker) -> None:
-        self._waiting, self._ends, self.worker = DocumentWriter(), Buffer(), worker
+        self._waiting, self._given, self.worker = DocumentWriter(), [], worker
         self._blocks, self._starts, self._vectors = Buffer(), Buffer(), Buffer()
-        self._waiting_ids = []
 
     def add(self, document_id: Any, packed: bytes, vector: bytes) -> cython.int:
         is_integer: cython.bint = isinstance(document_id, int)
         name: bytes = b"%d" % document_id if is_integer else utf8(document_id)
         self._waiting.add(_bytes(name), len(name), is_integer, _bytes(packed), len(packed))
-        cython.cast(Words, self._ends.extend(8))[0] = self._waiting.size()
-        self._waiting_ids.append(document_id)
+        self._given.append((name, is_integer, packed))
         self._vectors.append(_bytes(vector), len(vector))
-        self.size += len(packed)
+        self.size += len(name) + len(packed)
         self._count += 1
         return 0
 
     def memory(self) -> cython.size_t:
         """The bytes that it holds."""
-        return self._handed_bytes + self._waiting.size() + self._vectors.size
+        return self._handed_bytes + 2 * self._waiting.size() + self._vectors.size
 
     def document(self, ordinal: uint32) -> dict:
         size: uint64 = self._vectors.size // self._count
         row: bytes = stream_over(self._vectors).read(ordinal * size, size)
         compressed: uint32 = self._count - self._waiting.count
         if ordinal >= compressed:
-            ends: Words = cython.cast(Words, self._ends.data)
-            index: uint32 = ordinal - compressed
-            packed = self._waiting.packed(ends[index - 1] if index else 0, ends[index])
-            return serialization.unpack_document(packed, row) | {"id": self._waiting_ids[index]}
+            name, is_integer, packed = self._given[ordinal - compressed]
+            id = int(name) if is_integer else name.decode(errors="surrogatepass")
+            return serialization.unpack_document(packed, row) | {"id": id}
         self.worker.wait()
         starts, blocks = stream_over(self._starts), stream_over(self._blocks)
         record: Record = fetch(starts, blocks, ordinal, Cache(0), Buffer())
@@ -73,7 +70,7 @@ class BatchDocuments:
             self.worker.wait()
             self._handed_bytes = self._blocks.size + self._waiting.size()
             self._until_compressed = self.worker.start(self._compress, self._waiting)
-            self._waiting, self._ends.size, self._waiting_ids = DocumentWriter(), 0, []
+            self._waiting, self._given = DocumentWriter(), []
 
     def _compress(self, lot: DocumentWriter) -> None:
         level = compression.BUILD_LEVEL

@@ -35,7 +35,7 @@ cdef class Record:
 cdef class DocumentWriter:
     cdef readonly uint32 count
     cdef Buffer _packed, _headers, _pieces, _blocks
-    cdef size_t _block_start
+    cdef size_t _block_start, _header_start
     cdef uint32 _in_block
 
     cdef int add(self, Bytes id, size_t id_size, bint id_is_integer, Bytes packed, size_t size) except -1

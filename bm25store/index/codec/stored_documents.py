@@ -210,15 +210,13 @@ class DocumentWriter:
         self._packed.append(packed, size)
         self.count += 1
         self._in_block += 1
-        if self._packed.size - self._block_start >= _BLOCK_BYTES:
+        if self.size() - self._block_start - self._header_start >= _BLOCK_BYTES:
             self._end_block()
         return 0
 
     def size(self) -> cython.size_t:
-        return self._packed.size
-
-    def packed(self, start: cython.size_t, end: cython.size_t) -> bytes:
-        return cython.cast(cython.p_char, self._packed.data)[start:end]
+        """Of the msgpack and the ids."""
+        return self._packed.size + self._headers.size
 
     def _end_block(self) -> cython.int:
         if self._in_block:
@@ -226,7 +224,8 @@ class DocumentWriter:
             piece[0], piece[1] = self._block_start, self._packed.size - self._block_start
             self._blocks.append32(self._in_block)
             self._blocks.append32(self._headers.size)
-            self._block_start, self._in_block = self._packed.size, 0
+            self._block_start, self._header_start = self._packed.size, self._headers.size
+            self._in_block = 0
         return 0
 
     def samples(self, stride: cython.size_t) -> list[bytes]:

@@ -163,6 +163,10 @@ class Writer:
     def allow_merging(self, written_bytes: int) -> None:
         self._merge_budget += _MERGE_BUDGET_PER_BYTE * written_bytes
 
+    def _bytes_besides(self) -> int:
+        """What a document's keys and vector cost to merge, as so many bytes of its text do."""
+        return 64 + (self.pending.settings.dimension or 0) // 2
+
     @_step
     def _keep_up(self) -> None:
         if self._batch.is_full():
@@ -181,7 +185,7 @@ class Writer:
             self.pending.settings, self._analyzer, batch if batch.is_full() else None
         )
         self._batch_deleted = BitMap()
-        self.allow_merging(batch.documents.size)
+        self.allow_merging(batch.documents.size + batch.count * self._bytes_besides())
         if batch.documents.size < _WORTH_THREADS:
             self._collect()
             batch.stem()
@@ -272,6 +276,7 @@ class Writer:
     def delete_numbers(self, view: View, numbers: BitMap) -> None:
         self.pending.delete(view, numbers)
         self._merge_budget += _MERGE_BUDGET_PER_DELETE * len(numbers)
+        self.allow_merging(len(numbers) * self._bytes_besides())
 
     @_step
     def update_numbers(self, view: View, numbers: BitMap, root: str, values: Document) -> None:

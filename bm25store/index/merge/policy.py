@@ -11,6 +11,8 @@ from __future__ import annotations
 import cython
 from cython.cimports.libc.math import log2
 
+from bm25store.index.structures import documents
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterator
@@ -35,7 +37,8 @@ _MOST_INPUTS = cython.declare(cython.Py_ssize_t, 32)
 # The format has 32 bits for an offset in the dictionary or in a list, and 26 for an ordinal.
 LARGEST_BYTES = 3 << 30
 MOST_DOCUMENTS = (1 << 26) - 1
-MOST_DEAD = 0.2
+# Above what a rewrite may leave dead, or it would be begun again.
+MOST_DEAD = 2 * documents.MOST_DEAD
 # Every reader of a segment reads all its updates: it may have this many, and one for so many
 # documents, since folding them in costs as much as the segment is large.
 MOST_UPDATES = 256
@@ -61,12 +64,12 @@ def dead_share(info: SegmentInfo) -> float:
 
 def compaction_groups(segments: list[SegmentInfo]) -> Iterator[list[SegmentInfo]]:
     group: list[SegmentInfo] = []
-    size = documents = 0
+    size = count = 0
     for info in segments:
-        size, documents = size + _live_bytes(info), documents + info.documents
-        if group and (size > LARGEST_BYTES or documents > MOST_DOCUMENTS):
+        size, count = size + _live_bytes(info), count + info.documents
+        if group and (size > LARGEST_BYTES or count > MOST_DOCUMENTS):
             yield group
-            group, size, documents = [], _live_bytes(info), info.documents
+            group, size, count = [], _live_bytes(info), info.documents
         group.append(info)
     if group:
         yield group

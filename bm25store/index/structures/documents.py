@@ -40,7 +40,8 @@ SMALL_BYTES = 4 << 20
 _SMALL_SHARE = 1 / 64
 # Packs are joined until they reach this, far below the 4 GB that their offsets allow.
 _LARGE_BYTES = 256 << 20
-_MOST_DEAD = 0.1
+# A pack with more of its slots dead than this share is rewritten.
+MOST_DEAD = 0.1
 # A commit has to be quick, so its merges train on less than a build does.
 _QUICK_SAMPLE_BYTES = 256 << 10
 _WORK_OF_A_DOCUMENT = cython.declare(uint64, 60)
@@ -92,7 +93,7 @@ def merge(step: MergeStep) -> bool:
 
 def _plan(inputs: View, effort: Effort) -> list:
     """The output's packs. They depend on nothing that changes while the merge is under way."""
-    sources = _sources(inputs, _MOST_DEAD if effort is Effort.ROUTINE else 0)
+    sources = _sources(inputs, MOST_DEAD if effort is Effort.ROUTINE else 0)
     small = min(max(SMALL_BYTES, _SMALL_SHARE * sum(run.size for run in sources)), _LARGE_BYTES)
     if effort is Effort.THOROUGH:
         sources, small = [run._replace(kept=None) for run in sources], _LARGE_BYTES

@@ -39,15 +39,17 @@ def collapsed(
     while claims.kept < k:
         if read:
             ranges = [(value, value + b"\0") for value in claims.taken - ruled_out]
-            passed = BitMap(number for number, _ in read) | values.within(ranges)
+            passed = BitMap(number for number, _ in read) | values.within(ranges, reads_texts=False)
             within = (view.live() if within is None else within) - passed
             ruled_out |= claims.taken
-        read = rank(depth, within)
+        read, before = rank(depth, within), claims.kept
         for number, score in read:
             if claims.kept < k and claims.admit(_values(view.record(number).document(), key)):
                 kept.append((number, score))
         if len(read) < depth:
             break
+        if claims.kept == before:  # long texts are not ruled out until they are met
+            depth *= 2
     return kept
 
 

@@ -15,7 +15,7 @@ from bm25store.errors import QueryError
 from bm25store.index.codec.stored_documents import Neighbours
 from bm25store.query.filter_tree import require_key
 from bm25store.schema import value_keys
-from bm25store.schema.value_keys import END, LONG_LIST, LONG_TEXT, NONE, OTHER
+from bm25store.schema.value_keys import LONG_LIST, LONG_TEXT, NONE, OTHER
 from bm25store.search.metadata import columns
 
 TYPE_CHECKING = False
@@ -45,10 +45,11 @@ class KeyValues:
         self._view, self._key, self._purpose = view, require_key(key, purpose), purpose
         self._prefix, self._is_field = value_keys.path_prefix(key), key in view.settings.fields
 
-    def within(self, ranges: list[Range]) -> BitMap:
-        """The live documents with a value in any [low, high)."""
+    def within(self, ranges: list[Range], *, reads_texts: bool = True) -> BitMap:
+        """The live documents with a value in any [low, high); or some, unless it `reads_texts`."""
         found = columns.in_ranges(self._view, self._prefix, ranges)
-        overlay = self._overlay(None, _notes_that_matter(ranges) if self._is_field else [])
+        notes = _notes_that_matter(ranges) if self._is_field and reads_texts else []
+        overlay = self._overlay(None, notes)
         if overlay is None:
             return found
         found -= overlay[0]
@@ -116,14 +117,14 @@ class KeyValues:
 
     def _long_texts(self, among: BitMap | None, notes: list) -> Overlay | None:
         unread = columns.in_ranges(self._view, self._prefix, [(n, n + b"\0") for n in notes])
+        if among is not None:
+            unread &= among
         if len(unread) > limits.LONG_TEXTS:
             raise QueryError(
                 f"cannot {self._purpose} {self._key!r}: {len(unread):,} documents have more than "
                 f"{limits.SHORT_TEXT_BYTES} bytes of text there, and the limit is "
                 f"{limits.LONG_TEXTS:,}; search it, or copy what you need to a metadata key"
             )
-        if among is not None:
-            unread &= among
         lists: dict = {}
         neighbours = Neighbours()
         for number in unread:
@@ -136,7 +137,7 @@ class KeyValues:
 @cython.cfunc
 def _notes_that_matter(ranges: list) -> list:
     """A long text equals no short one, and has a note by which `$exists` sees it."""
-    if ranges == [(b"", OTHER), (OTHER, END)]:
+    if ranges == value_keys.EVERY_VALUE:
         return []
     short: cython.Py_ssize_t = 1 + limits.SHORT_TEXT_BYTES
     if all(high == low + b"\0" and len(low) <= short for low, high in ranges):
