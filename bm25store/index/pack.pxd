@@ -8,6 +8,7 @@ cdef class Pack:
     cdef readonly Stream blocks, starts, vectors
     cdef readonly uint32 slots
     cdef uint64 _row_bytes
+    cdef bint _has_dictionary
     cdef object _cache
     cdef dict _cached
 

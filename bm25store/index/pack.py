@@ -23,6 +23,7 @@ COMPRESSION_DICTIONARY = "zstd dictionary"
 VECTORS = "vectors"
 
 _DECOMPRESSOR_BYTES = 200 << 10
+_PLAIN = Decompressor(b"")  # serves every small pack
 
 
 @cython.final
@@ -31,10 +32,11 @@ class Pack:
     def __init__(self, streams: Streams, slots: uint32, cache: Cache) -> None:
         self.streams, self.slots, self._cache, self._cached = streams, slots, cache, cache.entries
         self.blocks, self.starts, self.vectors = streams[BLOCKS], streams[STARTS], streams[VECTORS]
+        self._has_dictionary = COMPRESSION_DICTIONARY in streams.sizes
         self._row_bytes = self.vectors.chunks.size // slots
 
     def record(self, slot: uint32, spill: Buffer) -> Record:
-        decompressor = self._cached.get(self.blocks)
+        decompressor = self._cached.get(self.blocks) if self._has_dictionary else _PLAIN
         if decompressor is None:
             dictionary: Stream = self.streams[COMPRESSION_DICTIONARY]
             decompressor = Decompressor(dictionary.read(0, dictionary.chunks.size))

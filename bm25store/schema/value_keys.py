@@ -141,7 +141,7 @@ class KeyCollector:
     """Gathers the keys under which one document's values are found, and then the next one's."""
 
     def __cinit__(self) -> None:
-        self._keys, self._notes, self._prefixes = [], set(), {}
+        self._keys, self._notes, self._prefixes, self._long_text_keys = [], set(), {}, {}
 
     def add(self, path: Any, value: Any, depth: cython.int) -> cython.int:
         """Metadata, checking that it can be stored."""
@@ -172,7 +172,8 @@ class KeyCollector:
         """The whole value of a searchable field, if it is short. It comes after all metadata."""
         prefix: bytes = self._prefix(name)
         if not isinstance(text, list):
-            self._keys.append(prefix + (encode(text) if _is_short(text) else LONG_TEXT))
+            key = prefix + encode(text) if _is_short(text) else self._long_text_keys.get(name)
+            self._keys.append(key or self._long_text_keys.setdefault(name, prefix + LONG_TEXT))
         elif len(text) > _SHORT_ITEMS or not all(_is_short(item) for item in text):
             self._keys.append(prefix + LONG_LIST)
         else:

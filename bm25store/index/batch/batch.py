@@ -169,7 +169,8 @@ class Batch:
 
     @cython.cfunc
     def _collect_metadata(self, document: Any) -> cython.int:
-        self._collector.take()  # whatever a refused document left
+        if self._collector._keys:  # of a document that was refused
+            self._collector.take()
         for name, value in cython.cast(dict, document).items():
             if not isinstance(name, str):
                 raise refusal(document, f"has the key {describe(name)}; keys must be strings")

@@ -6,7 +6,8 @@ cdef class BatchDocuments:
     cdef readonly size_t size  # of all their ids and msgpack
     cdef uint32 _count
     cdef DocumentWriter _waiting
-    cdef list _given  # each waiting document's id and msgpack
+    cdef list _ids  # of the waiting documents
+    cdef Buffer _ends  # of each one's msgpack, as a u64
     cdef Buffer _blocks, _starts, _vectors
     cdef size_t _handed_bytes
     cdef bytes _dictionary

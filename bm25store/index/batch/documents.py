@@ -12,7 +12,7 @@ from cython.cimports.bm25store.index.codec.stored_documents import (
 from cython.cimports.bm25store.schema.value_keys import utf8
 from cython.cimports.bm25store.storage.stream import stream_over
 from cython.cimports.bm25store.support.buffer import Buffer, buffer_of
-from cython.cimports.bm25store.support.native import Bytes, uint32, uint64
+from cython.cimports.bm25store.support.native import Bytes, Words, uint32, uint64
 
 from bm25store.index import pack
 from bm25store.index.codec import compression
@@ -33,14 +33,15 @@ _LOT_BYTES = 4 << 20
 @cython.cclass
 class BatchDocuments:
     def __init__(self, worker: Worker) -> None:
-        self._waiting, self._given, self.worker = DocumentWriter(), [], worker
+        self._waiting, self._ids, self._ends, self.worker = DocumentWriter(), [], Buffer(), worker
         self._blocks, self._starts, self._vectors = Buffer(), Buffer(), Buffer()
 
     def add(self, document_id: Any, packed: bytes, vector: bytes) -> cython.int:
         is_integer: cython.bint = isinstance(document_id, int)
         name: bytes = b"%d" % document_id if is_integer else utf8(document_id)
         self._waiting.add(_bytes(name), len(name), is_integer, _bytes(packed), len(packed))
-        self._given.append((name, is_integer, packed))
+        self._ids.append(document_id)
+        cython.cast(Words, self._ends.extend(8))[0] = self._waiting._packed.size
         self._vectors.append(_bytes(vector), len(vector))
         self.size += len(name) + len(packed)
         self._count += 1
@@ -48,15 +49,19 @@ class BatchDocuments:
 
     def memory(self) -> cython.size_t:
         """The bytes that it holds."""
-        return self._handed_bytes + 2 * self._waiting.size() + self._vectors.size
+        return self._handed_bytes + self._waiting.size() + self._vectors.size
 
     def document(self, ordinal: uint32) -> dict:
         size: uint64 = self._vectors.size // self._count
         row: bytes = stream_over(self._vectors).read(ordinal * size, size)
         compressed: uint32 = self._count - self._waiting.count
         if ordinal >= compressed:
-            name, is_integer, packed = self._given[ordinal - compressed]
-            id = int(name) if is_integer else name.decode(errors="surrogatepass")
+            ends: Words = cython.cast(Words, self._ends.data)
+            index: uint32 = ordinal - compressed
+            start: uint64 = ends[index - 1] if index else 0
+            packed = cython.cast(cython.p_char, self._waiting._packed.data)[start : ends[index]]
+            id = self._ids[index]  # perhaps of a subclass, which a stored one never is
+            id = int(id) if isinstance(id, int) else str.__str__(id)
             return serialization.unpack_document(packed, row) | {"id": id}
         self.worker.wait()
         starts, blocks = stream_over(self._starts), stream_over(self._blocks)
@@ -70,7 +75,7 @@ class BatchDocuments:
             self.worker.wait()
             self._handed_bytes = self._blocks.size + self._waiting.size()
             self._until_compressed = self.worker.start(self._compress, self._waiting)
-            self._waiting, self._given = DocumentWriter(), []
+            self._waiting, self._ids, self._ends.size = DocumentWriter(), [], 0
 
     def _compress(self, lot: DocumentWriter) -> None:
         level = compression.BUILD_LEVEL

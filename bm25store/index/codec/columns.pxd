@@ -6,6 +6,7 @@ from bm25store.support.native cimport Bytes, uint16, uint32, uint64
 cdef enum:
     ROWS = 1024  # documents in a block
     ROW_WORDS = 16
+    ROWS_ROOM = 1032  # for arrays that are filled eight at a time
 
 cdef packed struct BlockHead:
     uint32 low     # no rank in the block is lower
@@ -32,6 +33,7 @@ cdef class Column:
     cdef bytes _heads
     cdef Stream _rows
 
+    cdef BlockHead head(self, uint32 index) noexcept
     cdef int block(self, uint32 index, Block* block, Buffer spill) except -1
 
 cdef uint32 keys_between(TermCursor terms, bytes low, bytes high) except? 0

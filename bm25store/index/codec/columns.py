@@ -80,10 +80,14 @@ class Column:
         self._heads, self._rows = heads, rows
         index: uint32
         for index in range(self.blocks):
-            self.has_extras |= _head(heads, index).extras != 0
+            self.has_extras |= self.head(index).extras != 0
+
+    def head(self, index: uint32) -> BlockHead:
+        heads: cython.p_char = self._heads
+        return cython.cast(cython.pointer[BlockHead], heads)[index]
 
     def block(self, index: uint32, block: cython.pointer[Block], spill: Buffer) -> cython.int:
-        head: BlockHead = _head(self._heads, index)
+        head: BlockHead = self.head(index)
         block.low, block.high, block.extra_count = head.low, head.high, head.extras
         block.rows, block.width = min(ROWS, self.documents - index * ROWS), _width(head)
         size: uint64 = block.rows * block.width + block.extra_count * cython.sizeof(Extra)
@@ -211,9 +215,3 @@ def _encode_block(
 def _width(head: BlockHead) -> uint32:
     span: uint32 = head.high - head.low
     return 4 if span >> 16 else 2 if span >> 8 else span != 0
-
-
-@cython.cfunc
-@cython.inline
-def _head(heads: bytes, index: uint32) -> BlockHead:
-    return cython.cast(cython.pointer[BlockHead], cython.cast(cython.p_char, heads))[index]

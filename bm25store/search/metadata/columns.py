@@ -6,11 +6,14 @@ Values go in and out encoded, as the part of their key that follows the path's `
 from __future__ import annotations
 
 import cython
+from cython.cimports.bm25store.index.codec.bitpacking import set_bits
 from cython.cimports.bm25store.index.codec.bitsets import Bitset, bitset_of, word_of
 from cython.cimports.bm25store.index.codec.columns import (
     ROW_WORDS,
     ROWS,
+    ROWS_ROOM,
     Block,
+    BlockHead,
     Column,
     Extra,
     keys_between,
@@ -23,6 +26,7 @@ from cython.cimports.bm25store.search.matching.match_sets import remove_dead
 from cython.cimports.bm25store.search.ranking.top_heap import TopHeap
 from cython.cimports.bm25store.support.buffer import Buffer
 from cython.cimports.bm25store.support.native import (
+    Bytes,
     Loose32,
     Numbers,
     Words,
@@ -203,7 +207,11 @@ def _count(column: Column, words: Words, counts: Numbers) -> cython.int:
     place: uint32
     extra: Extra
     for index in range(column.blocks):
-        chosen: uint32 = _open(column, index, words, cython.address(block), spill)
+        chosen: uint32 = 0
+        for place in range(_words_in(column, index)):
+            chosen += count_ones(words[place])
+        if chosen:
+            column.block(index, cython.address(block), spill)
         if chosen and not block.width:  # neighbours often come from one source
             counts[block.low] += chosen
         for place in range((block.rows + 63) // 64 if chosen and block.width else 0):
@@ -224,20 +232,19 @@ def _first_holders(column: Column, words: Words, counts: Numbers, out: Buffer) -
     memset(firsts, 0xFF, 4 * (column.values + 1))
     block = cython.declare(Block)
     spill: Buffer = Buffer()
+    rows = cython.declare(uint32[ROWS_ROOM])
     unmet: uint32 = 0
     index: uint32
-    place: uint32
+    row: uint32
     extra: Extra
     for index in range(column.values + 1):
         unmet += counts[index] != 0
     for index in range(column.blocks):
-        if unmet and _open(column, index, words, cython.address(block), spill):
-            for place in range((block.rows + 63) // 64):
-                word: uint64 = words[place]
-                while word:
-                    row: uint32 = 64 * place + trailing_zeros(word)
-                    unmet -= _meet(firsts + _rank(block, row), index * ROWS + row)
-                    word &= word - 1
+        count: uint32 = _list(column, index, words, rows) if unmet else 0
+        if count:
+            column.block(index, cython.address(block), spill)
+            for row in rows[:count]:
+                unmet -= _meet(firsts + _rank(block, row), index * ROWS + row)
             for extra in block.extras[: block.extra_count]:
                 if (words[extra.row >> 6] >> (extra.row & 63)) & 1:
                     unmet -= _meet(firsts + extra.rank, index * ROWS + extra.row)
@@ -259,50 +266,49 @@ def _offer(column: Column, words: Words, descending: cython.bint, best: TopHeap)
     """Score these documents from 1 up, so that the first in order is highest; 0 with no value."""
     block = cython.declare(Block)
     highest = cython.declare(uint32[ROWS])
+    rows = cython.declare(uint32[ROWS_ROOM])
     to_beat: int64 = -1
     spill: Buffer = Buffer()
     index: uint32
-    place: uint32
+    row: uint32
     extra: Extra
     for index in range(column.blocks):
-        if _open(column, index, words, cython.address(block), spill):
-            has_higher: cython.bint = descending and block.extra_count
-            top: uint32 = block.high if descending else column.values + 1 - max(block.low, 1)
+        head: BlockHead = column.head(index)
+        has_higher: cython.bint = descending and head.extras
+        top: uint32 = head.high if descending else column.values + 1 - max(head.low, 1)
+        count: uint32 = _list(column, index, words, rows) if has_higher or top > to_beat else 0
+        if count:
+            column.block(index, cython.address(block), spill)
+        if count and has_higher:
+            memset(highest, 0, cython.sizeof(highest))
+            for extra in block.extras[: block.extra_count]:
+                highest[extra.row] = extra.rank * (extra.rank > column.has_none)
+        for row in rows[:count]:
+            score: uint32 = _rank(block, row)
             if has_higher:
-                memset(highest, 0, cython.sizeof(highest))
-                for extra in block.extras[: block.extra_count]:
-                    highest[extra.row] = extra.rank * (extra.rank > column.has_none)
-                    top = max(top, extra.rank)
-            for place in range((block.rows + 63) // 64 if top > to_beat else 0):
-                word: uint64 = words[place]
-                while word:
-                    row: uint32 = 64 * place + trailing_zeros(word)
-                    score: uint32 = _rank(block, row)
-                    if has_higher:
-                        score = max(score, highest[row])
-                    elif score and not descending:
-                        score = column.values + 1 - score
-                    if score > to_beat:
-                        best.offer(score, index * ROWS + row)
-                        to_beat = cython.cast(int64, max(best.threshold, -1))
-                    word &= word - 1
+                score = max(score, highest[row])
+            elif score and not descending:
+                score = column.values + 1 - score
+            if score > to_beat:
+                best.offer(score, index * ROWS + row)
+                to_beat = cython.cast(int64, max(best.threshold, -1))
         words += ROW_WORDS
     return 0
 
 
 @cython.cfunc
 @cython.inline
-def _open(
-    column: Column, index: uint32, words: Words, block: cython.pointer[Block], spill: Buffer
-) -> uint32:
-    """How many of a block's documents have their bit in `words`. It is read only if any does."""
-    chosen: uint32 = 0
-    place: uint32
-    for place in range(min(ROW_WORDS, (column.documents - index * ROWS + 63) // 64)):
-        chosen += count_ones(words[place])
-    if chosen:
-        column.block(index, block, spill)
-    return chosen
+@cython.exceptval(check=False)
+def _list(column: Column, index: uint32, words: Words, rows: Numbers) -> uint32:
+    """Put in `rows` those of a block that have their bit in `words`, and count them."""
+    return set_bits(cython.cast(Bytes, words), _words_in(column, index), 0, rows)
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _words_in(column: Column, index: uint32) -> uint32:
+    return min(ROW_WORDS, (column.documents - index * ROWS + 63) // 64)
 
 
 @cython.cfunc

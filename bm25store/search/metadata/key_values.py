@@ -89,7 +89,7 @@ class KeyValues:
         found: list = columns.first_by_value(self._view, self._prefix, shown, k, descending)
         if overlay is not None:
             found += _first_of(overlay, k, descending)
-        found.sort(key=itemgetter(1))
+            found.sort(key=itemgetter(1))  # so that a tie goes to the earlier
         valued = [pair for pair in found if pair[0] is not None]
         valued.sort(key=itemgetter(0), reverse=descending)
         return [number for _, number in valued + [pair for pair in found if pair[0] is None]][:k]
