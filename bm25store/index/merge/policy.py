@@ -32,7 +32,7 @@ QUICK = 1 << 20
 OVERHEAD = 8 << 10
 # A merge holds its inputs and its output at once, so its size bounds the free space in the
 # file. It is at most a share of the index, unless it is tiny, or nothing else will do.
-LARGEST_SHARE = 0.25
+LARGEST_SHARE = 0.35
 _MOST_INPUTS = cython.declare(cython.Py_ssize_t, 32)
 # The format has 32 bits for an offset in the dictionary or in a list, and 26 for an ordinal.
 LARGEST_BYTES = 3 << 30
