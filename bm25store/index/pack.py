@@ -14,7 +14,7 @@ from cython.cimports.bm25store.support.native import uint32
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from bm25store.index.streams import Streams
+    from bm25store.index.stream_set import StreamSet
     from bm25store.support.cache import Cache
 
 BLOCKS = "documents"
@@ -29,7 +29,7 @@ _PLAIN = Decompressor(b"")  # serves every small pack
 @cython.final
 @cython.cclass
 class Pack:
-    def __init__(self, streams: Streams, slots: uint32, cache: Cache) -> None:
+    def __init__(self, streams: StreamSet, slots: uint32, cache: Cache) -> None:
         self.streams, self.slots, self._cache, self._cached = streams, slots, cache, cache.entries
         self.blocks, self.starts, self.vectors = streams[BLOCKS], streams[STARTS], streams[VECTORS]
         self._has_dictionary = COMPRESSION_DICTIONARY in streams.sizes

@@ -21,7 +21,7 @@ from cython.cimports.bm25store.support.native import (
     uint64,
 )
 
-from bm25store.index.streams import Streams
+from bm25store.index.stream_set import StreamSet
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Segment:
     Its id would not do, since a file that is copied over ours may have the same.
     """
 
-    def __init__(self, info: SegmentInfo, streams: Streams, cache: Cache) -> None:
+    def __init__(self, info: SegmentInfo, streams: StreamSet, cache: Cache) -> None:
         self.info, self.documents, self.streams, self.cache = info, info.documents, streams, cache
         self.dictionary = TermDictionary(
             _source(streams[TERMS]),
@@ -92,13 +92,15 @@ class Segment:
         if info is not None and self._updates is None:
             from bm25store.index.updates import Updates
 
-            self._updates = Updates(Streams(self.streams.file, info.id, info.streams), info.entries)
+            self._updates = Updates(
+                StreamSet(self.streams.file, info.id, info.streams), info.entries
+            )
         return self._updates
 
     def pack(self, index: uint32) -> Pack:
         if self._packs[index] is None:
             info = self.info.packs[index]
-            streams = Streams(self.streams.file, info.id, info.streams)
+            streams = StreamSet(self.streams.file, info.id, info.streams)
             self._packs[index] = Pack(streams, info.slots, self.cache)
         return self._packs[index]
 
@@ -145,7 +147,7 @@ class Segment:
 
 
 def open_segment(file: Any, info: SegmentInfo, cache: Cache) -> Segment:
-    return Segment(info, Streams(file, info.id, info.streams), cache)
+    return Segment(info, StreamSet(file, info.id, info.streams), cache)
 
 
 @cython.cfunc

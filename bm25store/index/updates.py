@@ -22,7 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from bm25store.index.streams import Streams
+    from bm25store.index.stream_set import StreamSet
 
     Entry = tuple[str, bytes, BitMap]
 
@@ -37,7 +37,7 @@ def packed(entries: Iterable[Entry]) -> bytes:
 class Updates:
     """The first `count` entries of a stream. Threads may share it."""
 
-    def __init__(self, streams: Streams, count: int) -> None:
+    def __init__(self, streams: StreamSet, count: int) -> None:
         self.streams = streams
         stream = streams[UPDATES]
         self.entries: list[Entry] = [

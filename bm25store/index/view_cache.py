@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bm25store.errors import StorageError
-from bm25store.index import streams
+from bm25store.index import stream_set
 from bm25store.index.deletes import Deletes
 from bm25store.index.manifest import Manifest, owners
 from bm25store.index.segment import Segment, open_segment
@@ -150,7 +150,7 @@ def _read_settings(reading: Values) -> Settings:
 
 
 def deletes_prefix(segment: int) -> bytes:
-    return keys.stream_prefix(segment, streams.DELETES)
+    return keys.stream_prefix(segment, stream_set.DELETES)
 
 
 def read_manifest(reading: Values) -> Manifest:

@@ -8,7 +8,7 @@ import pytest
 from reliability_support import bulky, elsewhere, note
 
 import bm25store
-from bm25store.index import pack, segment, streams
+from bm25store.index import pack, segment, stream_set
 from bm25store.index.codec import columns
 from bm25store.index.manifest import Manifest
 from bm25store.storage import keys
@@ -46,7 +46,7 @@ def filled(path):
     return path
 
 
-@pytest.mark.parametrize("value", [(pack.BLOCKS, 1), (streams.DELETES, 0), None])
+@pytest.mark.parametrize("value", [(pack.BLOCKS, 1), (stream_set.DELETES, 0), None])
 def test_a_missing_value_is_damage(filled, value):
     def remove(transaction):
         key = chunk(transaction, *value) if value else keys.chunk_key(keys.MANIFEST, 0)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bm25store.index.manifest import Manifest
 from bm25store.index.merge import policy, steps
-from bm25store.index.streams import Streams
+from bm25store.index.stream_set import StreamSet
 from bm25store.index.structures.interface import Effort
 from bm25store.index.view import View
 from bm25store.storage import keys
@@ -95,7 +95,7 @@ class _Copier:
         return copy._replace(packs=packs, updates=info.updates and self._streams(info.updates))
 
     def _streams(self, owner: Owner) -> Owner:
-        source = Streams(self._view.segments[0].streams.file, owner.id, owner.streams)
+        source = StreamSet(self._view.segments[0].streams.file, owner.id, owner.streams)
         id = self.manifest.new_id()
         for name, size in owner.streams.items():
             for offset in range(0, size, _PIECE_BYTES):

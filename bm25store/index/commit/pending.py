@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from pyroaring import BitMap
 
-from bm25store.index import streams, updates
+from bm25store.index import stream_set, updates
 from bm25store.index.commit import retirement
 from bm25store.index.deletes import Deletes
 from bm25store.index.manifest import Manifest, MergeInfo, SegmentInfo, UpdatesInfo, owners
@@ -110,17 +110,14 @@ class PendingCommit:
     def _add_updates(self, index: int, entries: list[updates.Entry]) -> None:
         """Streams never change, so all of the segment's are written again under a new id."""
         info = self.manifest.segments[index]
-        data, count = updates.packed(entries), len(entries)
-        if info.updates is not None:
-            with self.staging.reading() as reading:
-                stream = streams.Streams(reading.file, info.updates.id, info.updates.streams)[
-                    updates.UPDATES
-                ]
-                data, count = stream.read(0, stream.size) + data, info.updates.entries + count
+        with self.staging.reading():
+            earlier = self._segment(info).updates()
+        if earlier is not None and info.updates is not None:
+            entries = earlier.entries + entries
             self._retire([info.updates.id])
         id = self.manifest.new_id()
-        sizes = extend(self.staging, id, {}, {updates.UPDATES: data})
-        self.manifest.segments[index] = info._replace(updates=UpdatesInfo(id, count, sizes))
+        sizes = extend(self.staging, id, {}, {updates.UPDATES: updates.packed(entries)})
+        self.manifest.segments[index] = info._replace(updates=UpdatesInfo(id, len(entries), sizes))
 
     def settle(self) -> None:
         """Apply replacements, and drop segments that have nothing left."""
@@ -244,7 +241,7 @@ class PendingCommit:
 
 
 def _frozen_deletes(merge: MergeInfo) -> bytes:
-    return keys.stream_prefix(merge.output.id, streams.MERGE_DELETES)
+    return keys.stream_prefix(merge.output.id, stream_set.MERGE_DELETES)
 
 
 def _first_updates(info: SegmentInfo, entries: int) -> SegmentInfo:

@@ -5,7 +5,7 @@ Never in the commit that retires them, since a reader may take hold of them unti
 
 from __future__ import annotations
 
-from bm25store.index import streams
+from bm25store.index import stream_set
 from bm25store.storage import keys
 from bm25store.storage.platform.locks import STATES
 
@@ -22,7 +22,7 @@ def remove_unread(committed: Manifest, staging: Staging) -> list[int]:
         return staying
     with staging.reading() as reading:
         for id in committed.retired:
-            prefix = keys.stream_prefix(id, streams.LAST_STATE)
+            prefix = keys.stream_prefix(id, stream_set.LAST_STATE)
             is_noted = bool(reading.blob_mark(prefix))
             last = int.from_bytes(reading.blob(prefix)) if is_noted else committed.state - 1
             # A state's number is above all its ids.

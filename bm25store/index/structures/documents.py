@@ -20,7 +20,7 @@ from bm25store.index.codec import compression
 from bm25store.index.codec.stored_documents import Neighbours
 from bm25store.index.manifest import PackInfo
 from bm25store.index.segment import SLOTS
-from bm25store.index.streams import Streams
+from bm25store.index.stream_set import StreamSet
 from bm25store.index.structures.interface import Effort
 from bm25store.storage.keys import damaged
 
@@ -178,7 +178,7 @@ def _rewrite(step: MergeStep, number: uint32, end: uint32, slots: Buffer) -> uin
             work = writer.size() + vectors.size // 4 + _WORK_OF_A_DOCUMENT * writer.count
         number += 1
     if writer.count:
-        stream = Streams(step.file, info.id, info.streams)[pack.COMPRESSION_DICTIONARY]
+        stream = StreamSet(step.file, info.id, info.streams)[pack.COMPRESSION_DICTIONARY]
         blocks, starts = writer.finish(
             stream.read(0, stream.size), _level(step), first, info.streams.get(pack.BLOCKS, 0)
         )

@@ -13,7 +13,7 @@ from enum import Enum
 
 from bm25store.index.manifest import PackInfo, SegmentInfo
 from bm25store.index.segment import Segment, open_segment
-from bm25store.index.streams import Streams
+from bm25store.index.stream_set import StreamSet
 from bm25store.storage import keys
 from bm25store.support.cache import Cache
 
@@ -59,7 +59,7 @@ class NewSegment:
 
     def written(self) -> Segment:
         """As far as earlier structures have made it, without its documents."""
-        return Segment(self.info, Streams.in_memory(self.streams), Cache(0))
+        return Segment(self.info, StreamSet.in_memory(self.streams), Cache(0))
 
     def stage(self, target: Staging, new_id: Callable[[], int]) -> SegmentInfo:
         id, pack, count = new_id(), new_id(), self.info.documents

@@ -20,14 +20,14 @@ MERGE_DELETES = "merge deletes"  # a msgpack list of them: the inputs' when the 
 LAST_STATE = "last state"  # on a retired id that is still being read: no later state has it
 
 
-class Streams:
+class StreamSet:
     def __init__(self, file: Any, id: int, sizes: Sizes) -> None:
         self.file, self._id, self.sizes = file, id, sizes
         self._opened: dict[str, Stream] = {}
 
     @staticmethod
-    def in_memory(contents: Mapping[str, Buffer]) -> Streams:
-        streams = Streams(None, 0, {name: buffer.size for name, buffer in contents.items()})
+    def in_memory(contents: Mapping[str, Buffer]) -> StreamSet:
+        streams = StreamSet(None, 0, {name: buffer.size for name, buffer in contents.items()})
         streams._opened = {name: stream_over(buffer) for name, buffer in contents.items()}
         return streams
 
