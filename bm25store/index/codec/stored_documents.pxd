@@ -28,7 +28,6 @@ cdef class Record:
     cdef Record updated(self, list updates)
     cdef Entry _entry(self) noexcept
     cdef bytes _frame(self)
-    cdef bytes _packed(self, bytes frame)
     cdef dict _decode(self, bytes frame)
     cdef dict _with_updates(self, dict document)
 

@@ -68,11 +68,7 @@ class Record:
     """
 
     def id(self) -> Any:
-        entry: Entry = self._entry()
-        text = PyUnicode_DecodeUTF8(
-            cython.cast(cython.p_char, entry.id), entry.id_size, b"surrogatepass"
-        )
-        return int(text) if entry.id_is_integer else text
+        return _id_of(self._entry())
 
     def document(self) -> dict:
         frame: bytes = self._kept_frame or self._frame()
@@ -111,13 +107,10 @@ class Record:
     def _frame(self) -> bytes:
         return self._decompressor.decompress(self._block[self._entry().frame :])
 
-    def _packed(self, frame: bytes) -> bytes:
-        entry: Entry = self._entry()
-        return frame[entry.offset : entry.offset + entry.size]
-
     def _decode(self, frame: bytes) -> dict:
-        document: dict = unpack_document(self._packed(frame), self.row)
-        document["id"] = self.id()
+        entry: Entry = self._entry()
+        document: dict = unpack_document(_packed(entry, frame), self.row)
+        document["id"] = _id_of(entry)
         return self._with_updates(document)
 
     def _with_updates(self, document: dict) -> dict:
@@ -127,6 +120,19 @@ class Record:
                 del document[name]
             document.update(values)
         return document
+
+
+@cython.cfunc
+def _id_of(entry: Entry) -> Any:
+    text = PyUnicode_DecodeUTF8(
+        cython.cast(cython.p_char, entry.id), entry.id_size, b"surrogatepass"
+    )
+    return int(text) if entry.id_is_integer else text
+
+
+@cython.cfunc
+def _packed(entry: Entry, frame: bytes) -> bytes:
+    return frame[entry.offset : entry.offset + entry.size]
 
 
 @cython.final
@@ -148,7 +154,7 @@ class Neighbours:
 
     def copy(self, record: Record, writer: DocumentWriter) -> None:
         entry: Entry = record._entry()
-        packed: bytes = record._packed(self._frame_of(record))
+        packed: bytes = _packed(entry, self._frame_of(record))
         if record._updates:
             packed = packer()(record._with_updates(unpack(packed)))
         data: Bytes = cython.cast(Bytes, cython.cast(cython.p_char, packed))

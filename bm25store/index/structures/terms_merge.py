@@ -103,11 +103,11 @@ class ListJoiner:
             self.postings.begin(layout_of(first.key[0]))
             if state is not None:
                 self.postings.resume(state)
-            stop: uint32 = self._join(number if state is not None else 0)
+            stop: uint32 = self._join(number)
             if stop:
                 return [first.current(), stop, self.postings.state()]
             self._finish(first.key, first.size)
-            state = None
+            number, state = 0, None
         while added and self.work < self._budget:
             self._join_updated(added.pop(), updates, 0)
         return [added[-1], 0, None] if added else None
