@@ -133,6 +133,25 @@ def test_the_keyboard_is_enough(page):
     expect(page.locator("#reader dl")).to_contain_text("2024-05-17")
 
 
+@pytest.mark.parametrize("by_arrow", [True, False])
+def test_the_chosen_hit_outlasts_an_answer_that_is_on_its_way(page, by_arrow):
+    page.fill("#query", "otte")
+    expect_hits(page, "short", "long")
+    first, held = page.locator(".hit").first.element_handle(), []
+    page.route("**/api/search?*", lambda route: held.append(route))
+    page.keyboard.type("r")
+    while not held:
+        page.wait_for_timeout(10)
+    if by_arrow:
+        page.keyboard.press("ArrowDown")
+    else:
+        first.focus()
+    held[0].continue_()
+    first.wait_for_element_state("hidden")
+    page.keyboard.press("Enter")
+    expect(page.locator("#reader .text")).to_have_text(DOCUMENTS[1 if by_arrow else 0]["text"])
+
+
 def test_an_input_method_searches_only_what_it_commits(page):
     asked = []
     page.on("request", lambda sent: asked.append(sent.url))

@@ -46,6 +46,8 @@ function choose(index) {
   showCurves(ranking(), shown.hits, shown.hits[chosen]);
 }
 
+const focusChosen = () => list.children[chosen]?.firstChild.focus();
+
 function showEmpty({ hits, suggestions }, { q }) {
   byId("empty").hidden = hits.length > 0;
   const hint = suggestions.length ? "Nothing matches. Did you mean:" : "Nothing matches.";
@@ -66,10 +68,12 @@ function showResults(answer, asked) {
   const key = JSON.stringify([asked.q, asked.where, asked.match, asked.fuzzy, asked.offset]);
   const isReranked = key === shown.key;
   const former = isReranked && shown.hits[chosen]?.id;
+  const hadFocus = list.contains(document.activeElement);
   if (!isReranked) assignColours(hits);
   shown = { hits, key };
   showHits(hits, { offset: asked.offset, isTfIdf: asked.scorer === "tfidf", slide: isReranked });
   choose(hits.findIndex((hit) => hit.id === former));
+  if (hadFocus) focusChosen();
   showEmpty(answer, asked);
   byId("status").replaceChildren(...(asked.q.trim()
     ? [html("b", {}, counted(total, "match", "matches")), ` ranked in ${milliseconds.toFixed(1)} ms`]
@@ -142,8 +146,9 @@ async function onKey(event) {
     box.select();
   } else if (step && (inList || event.target === box)) {
     event.preventDefault();
+    await searching; // The step is among the hits of all that was typed.
     choose(chosen + step);
-    list.children[chosen]?.firstChild.focus();
+    focusChosen();
   } else if (event.key === "Enter" && event.target === box) {
     await searching;
     open(chosen);
