@@ -16,6 +16,8 @@ THOROUGH_LEVEL = 7
 THOROUGH_SAMPLE_BYTES = 4 << 20
 # A dictionary pays for itself only if the pack holds many times its size.
 _LEAST_WORTH_TRAINING = 256 << 10
+# Compressing many pieces in one call sets up a new context, which costs more than this many bytes.
+_LEAST_WORTH_ONE_CALL = 64 << 10
 
 # Idle ones with no dictionary, by level. Making one takes longer than a small commit's use of it.
 _plain_compressors: dict[int, zstandard.ZstdCompressor] = {}
@@ -42,17 +44,21 @@ def train(samples: list[bytes], level: int) -> bytes:
 
 
 def compress(data: memoryview, pieces: bytes, dictionary: bytes, level: int) -> list[bytes]:
-    """Compress each piece, a u64 offset and a u64 size, in one call that releases the GIL."""
+    """Compress each piece, a u64 offset and a u64 size. Much data goes without the GIL."""
     import zstandard
 
     plain = None if dictionary else _plain_compressors.pop(level, None)
     compressor = plain or _compressor(dictionary, level)
-    frames = compressor.multi_compress_to_buffer(
-        zstandard.BufferWithSegments(data, pieces), threads=-1 if level == THOROUGH_LEVEL else 0
-    )
+    segments = zstandard.BufferWithSegments(data, pieces)
+    if len(data) < _LEAST_WORTH_ONE_CALL:
+        frames = [compressor.compress(segments[n].tobytes()) for n in range(len(segments))]
+    else:
+        threads = -1 if level == THOROUGH_LEVEL else 0
+        joined = compressor.multi_compress_to_buffer(segments, threads=threads)
+        frames = [joined[n].tobytes() for n in range(len(joined))]
     if not dictionary:
         _plain_compressors[level] = compressor
-    return [frames[index].tobytes() for index in range(len(frames))]
+    return frames
 
 
 def _compressor(dictionary: bytes, level: int) -> zstandard.ZstdCompressor:
