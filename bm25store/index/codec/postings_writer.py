@@ -98,9 +98,9 @@ class PostingsWriter:
         return 0
 
     def copy(self, cursor: Cursor, shift: uint32) -> uint64:
-        """Add the blocks of a list that has skips, undecoded, and return their size.
+        """Add a list's blocks undecoded, each document `shift` higher, and return their size.
 
-        Each document is `shift` higher, which is a multiple of a window.
+        If it has skips, that is a multiple of a window. If not, it must be all of the new list.
         """
         source: Lists = cython.address(cursor.list)
         size: uint64 = cursor.skips[cursor.blocks - 1].end
@@ -128,7 +128,7 @@ class PostingsWriter:
             skip.end += moved
             skip.positions += positions_moved
             self._skips.append(cython.address(skip), cython.sizeof(Skip))
-        self._next_document, self._needs_skips = skip.last + 1, True
+        self._next_document, self._needs_skips = skip.last + 1, source.skips > 0
         self.list.count += source.count
         self.list.occurrences += source.occurrences
         return size + source.positions_size

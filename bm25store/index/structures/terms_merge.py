@@ -123,8 +123,10 @@ class ListJoiner:
             self._cursor.open(cython.address(self._union.cursor(index).list))
             self.work += _WORK_OF_A_KEY
             shift: uint32 = self._renumbered(part, 0)
-            is_in_step: cython.bint = part.dead == cython.NULL and shift % WINDOW == 0
-            if is_in_step and self._cursor.list.skips and start <= part.base:
+            keeps_its_blocks: cython.bint = (
+                shift % WINDOW == 0 if self._cursor.list.skips else self._union.holders == 1
+            )
+            if keeps_its_blocks and part.dead == cython.NULL and start <= part.base:
                 self._write(False)
                 self.work += self.postings.copy(self._cursor, shift) // _BYTES_COPIED_IN_A_UNIT
                 continue
