@@ -17,6 +17,15 @@ def segment(id, documents):
     )
 
 
+def merge_all(segments):
+    """Do each merge that the policy asks for, and give the documents that each rewrote."""
+    while run := policy.next_merge(segments, ()):
+        first = next(index for index, info in enumerate(segments) if info is run[0])
+        documents = sum(info.documents for info in run)
+        segments[first : first + len(run)] = [segment(first, documents)]
+        yield documents
+
+
 @pytest.mark.parametrize(
     ("commits", "most_rewritten"),
     [
@@ -30,13 +39,17 @@ def test_four_million_passages_never_need_more_than_twelve(commits, most_rewritt
     segments, rewritten = [], 0
     for sizes in commits:
         segments += [segment(len(segments) + n, size) for n, size in enumerate(sizes)]
-        while run := policy.next_merge(segments, ()):
-            first = next(index for index, info in enumerate(segments) if info is run[0])
-            documents = sum(info.documents for info in run)
-            segments[first : first + len(run)] = [segment(first, documents)]
-            rewritten += documents
+        rewritten += sum(merge_all(segments))
         assert len(segments) <= 12
     assert rewritten <= most_rewritten * sum(map(sum, commits))
+
+
+def test_tiny_segments_use_the_room_that_large_ones_leave():
+    segments, merges = [segment(n, 70_000) for n in range(7)], 0
+    for _ in range(500):
+        segments.append(segment(len(segments), 1))
+        merges += len(list(merge_all(segments)))
+    assert merges < 150
 
 
 def test_a_real_store_keeps_to_twelve(store):

@@ -25,6 +25,8 @@ MOST_SEGMENTS = 12
 # merge, so that has to begin while there is room for what those commits add.
 WORTHWHILE_GAIN = (2.9, 2.9, 2.9, 2.9, 2.9, 2.9, 2.1, 1.5, 0.9, 0.5)
 TINY = 256 << 10
+# A merge of less is sure to fit in a commit, so it waits for the first gain, or for a lack of room.
+TRIFLING = 128 << 10
 # A new merge goes before those under way, and must not starve them: it gains this, or is quick.
 GAIN_TO_INTERRUPT = 1.5
 QUICK = 1 << 20
@@ -87,15 +89,20 @@ def _run_to_join(segments: list[SegmentInfo], busy: Collection[int]) -> list[Seg
         least_gain = max(least_gain, WORTHWHILE_GAIN[min(not_tiny, len(WORTHWHILE_GAIN) - 1)])
     if len(segments) < 2**least_gain:
         return None
-    gain, run = _best(segments, sizes, busy, most_bytes)
+    gain, run = _best(segments, sizes, busy, most_bytes, 0 if is_crowded else WORTHWHILE_GAIN[0])
     if gain >= least_gain:
         return run
-    return _best(segments, sizes, busy, QUICK if busy else LARGEST_BYTES)[1] if is_crowded else None
+    if not is_crowded:
+        return None
+    return _best(segments, sizes, busy, QUICK if busy else LARGEST_BYTES, 0)[1]
 
 
 @cython.cfunc
-def _best(segments: list, sizes: list, busy: Any, most_bytes: cython.double) -> tuple:
-    """The gain and the run of the best merge."""
+def _best(
+    segments: list, sizes: list, busy: Any, most_bytes: cython.double, trifle_gain: cython.double
+) -> tuple:
+    """The gain and the run of the best merge. One that is trifling has to gain `trifle_gain`."""
+    trifling: cython.double = TRIFLING
     best: cython.double = 0
     run = None
     most_bytes = min(most_bytes, LARGEST_BYTES)
@@ -114,6 +121,8 @@ def _best(segments: list, sizes: list, busy: Any, most_bytes: cython.double) -> 
                 break
             weighted += size * log2(size)
             gain: cython.double = log2(total) - weighted / total
+            if total < trifling and gain < trifle_gain:
+                continue
             if gain > best + 0.01:  # of those that are as good, the oldest
                 best, run = gain, segments[first : last + 1]
     return best, run
