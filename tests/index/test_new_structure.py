@@ -20,18 +20,24 @@ class TitleLengths:
         lengths = memoryview(batch.field_lengths).cast("I")
         new.streams[self.NAME] = buffer_of(bytes(min(title, 255) for title in lengths[::2]))
 
+    @classmethod
+    def rows(cls, segment):
+        """A segment that is older than the structure lacks the stream, so they are derived."""
+        stream = segment.streams[cls.NAME]
+        if stream.size:
+            return stream.read(0, stream.size)
+        return bytes(min(segment.field_totals([n])[0], 255) for n in range(segment.documents))
+
     def merge(self, step):
         index = step.progress or 0  # of the input to copy in this slice
-        stream, dead = step.inputs.segments[index].streams[self.NAME], step.inputs.deletes[index]
-        rows = enumerate(stream.read(0, stream.size))
-        live = bytes(row for ordinal, row in rows if not dead or ordinal not in dead.bitmap)
+        rows, dead = self.rows(step.inputs.segments[index]), step.inputs.deletes[index]
+        live = bytes(row for n, row in enumerate(rows) if not dead or n not in dead.bitmap)
         step.append({self.NAME: buffer_of(live)})
-        step.progress, step.work = index + 1, step.work + 100 * stream.size
+        step.progress, step.work = index + 1, step.work + 100 * len(rows)
         return step.progress == len(step.inputs.segments)
 
     def check(self, segment, settings, first):
-        stream = segment.streams[self.NAME]
-        return sum(hash(pair) for pair in enumerate(stream.read(0, stream.size), first))
+        return sum(hash(pair) for pair in enumerate(self.rows(segment), first))
 
 
 @pytest.fixture
@@ -44,10 +50,21 @@ def titles():
 def stored(store):
     with store._session.viewing() as view:
         return [
-            view.segments[index].streams[TitleLengths.NAME].read(ordinal, 1)[0]
+            TitleLengths.rows(view.segments[index])[ordinal]
             for index, ordinals in view.by_segment(view.live())
             for ordinal in ordinals
         ]
+
+
+def test_an_older_store_gains_the_structure(tmp_path, request):
+    with bm25store.open(tmp_path / "notes.bm25") as store:
+        store.add({"id": id, "title": "word " * id, "text": ""} for id in range(3))
+        request.getfixturevalue("titles")
+        store.add({"id": 3, "title": "a b c", "text": ""})
+        store.check()
+        store.compact()
+        assert stored(store) == [0, 1, 2, 3]
+        store.check()
 
 
 def test_a_new_structure_is_written_merged_copied_and_checked(titles, tmp_path, monkeypatch):
