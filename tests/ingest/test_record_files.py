@@ -90,7 +90,7 @@ def test_json_in_any_layout(read, name, text):
         ("a.json", '[\n{"id": 1},\n7]', "line 3: 7 is not a record"),
         ("a.json", '[\n{"id": 1},\n{"id": 2}', "line 3: not JSON"),
         ("a.jsonl", LINES.encode() * 10_000 + b"\xff\n", "line 20001 is not utf-8 .* --encoding"),
-        ("a.jsonl.gz", gzip.compress(LINES.encode())[:-9], "gzip data is damaged"),
+        ("a.jsonl.gz", gzip.compress(LINES.encode(), mtime=0)[:-9], "gzip data is damaged"),
         ("a.csv", TABLE + "009,one, two,2001\n", "line 4: cell 4, '2001', has no name"),
         ("a.csv", TABLE + '009,"open,2001\n010,b,2002\n', "line 4: a quote is out of place"),
         ("a.csv", "id,text,Text\n1,a,b\n", "line 1: 2 columns are named 'text'"),
