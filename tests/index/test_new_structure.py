@@ -50,7 +50,7 @@ def titles():
 def stored(store):
     with store._session.viewing() as view:
         return [
-            TitleLengths.rows(view.segments[index])[ordinal]
+            view.segments[index].streams[TitleLengths.NAME].read(ordinal, 1)[0]
             for index, ordinals in view.by_segment(view.live())
             for ordinal in ordinals
         ]

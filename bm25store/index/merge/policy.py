@@ -25,7 +25,7 @@ MOST_SEGMENTS = 12
 # merge, so that has to begin while there is room for what those commits add.
 WORTHWHILE_GAIN = (2.9, 2.9, 2.9, 2.9, 2.9, 2.9, 2.1, 1.5, 0.9, 0.5)
 TINY = 256 << 10
-# A merge of less is sure to fit in a commit, so it waits for the first gain, or for a lack of room.
+# A merge of less mostly fits in one commit, so it waits for the first gain, or for a lack of room.
 TRIFLING = 128 << 10
 # A new merge goes before those under way, and must not starve them: it gains this, or is quick.
 GAIN_TO_INTERRUPT = 1.5
